@@ -1,0 +1,32 @@
+# Every setting that shapes a result. Edit it in a workspace: the next step versions the change.
+
+seed: 0
+
+harvest:
+  queries_per_run: 200 # the least recently asked go first
+  rest_days: 30 # a query is not asked again sooner than this
+
+batch:
+  size: 100
+  strategy: uncertainty
+  per_sentence: 8 # the most items that one sentence may put into a batch
+  deadline_hours: 168 # then the round carries on with the answers that exist
+  cold_start_sample: 2000 # items that the pretrained model scores while no model is trained
+
+splits:
+  val_size: 300
+  test_size: 300
+  batch_share: 0.4 # of each batch goes to validation and test until they are full
+  paper_share: 0.15 # of all papers belong to validation, and as many to test
+
+model:
+  base: cross-encoder/nli-deberta-v3-base # a Hugging Face name, or a folder
+  revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
+
+training:
+  epochs: 3
+  batch_size: 16
+  learning_rate: 4.0e-05
+
+facts:
+  min_precision: 0.85 # that predicted facts must be shown to reach on validation

@@ -1,0 +1,1 @@
+"""Label Studio, consensus and agreement, for any task."""

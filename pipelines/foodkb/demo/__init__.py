@@ -1,0 +1,1 @@
+"""Rounds through the real services, with replayed sources and answers."""

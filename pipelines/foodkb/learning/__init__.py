@@ -1,0 +1,1 @@
+"""Splits, selection, metrics, promotion and the training loop, for any task."""

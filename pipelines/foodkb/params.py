@@ -1,0 +1,97 @@
+"""params.yaml as checked, typed values, and the presets that change it."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from foodkb.errors import FoodkbError
+from foodkb.shipped import SHIPPED
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class HarvestParams(Section):
+    queries_per_run: int = Field(ge=1)
+    rest_days: float = Field(ge=0)
+
+
+class BatchParams(Section):
+    size: int = Field(ge=1)
+    strategy: str
+    per_sentence: int = Field(ge=1)
+    deadline_hours: float = Field(gt=0)
+    cold_start_sample: int = Field(ge=0)
+
+
+class SplitParams(Section):
+    val_size: int = Field(ge=0)
+    test_size: int = Field(ge=0)
+    batch_share: float = Field(ge=0, le=1)
+    paper_share: float = Field(ge=0, lt=0.5)
+
+
+class ModelParams(Section):
+    base: str = Field(min_length=1)
+    revision: str | None
+
+
+class TrainingParams(Section):
+    epochs: int = Field(ge=1)
+    batch_size: int = Field(ge=1)
+    learning_rate: float = Field(gt=0)
+
+
+class FactParams(Section):
+    min_precision: float = Field(gt=0, lt=1)
+
+
+class Params(Section):
+    seed: int = Field(ge=0)
+    harvest: HarvestParams
+    batch: BatchParams
+    splits: SplitParams
+    model: ModelParams
+    training: TrainingParams
+    facts: FactParams
+
+
+def parse_params(content: bytes | str) -> Params:
+    try:
+        return Params.model_validate(yaml.safe_load(content))
+    except yaml.YAMLError as error:
+        raise FoodkbError(f"params.yaml is not YAML: {' '.join(str(error).split())}.") from error
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, fault['loc'])) or 'the file'}: {fault['msg'].lower()}"
+            for fault in error.errors()
+        )
+        raise FoodkbError(f"Correct params.yaml ({faults}).") from error
+
+
+def preset_text(name: str, overrides: Mapping[str, Any] | None = None) -> str:
+    """The shipped params.yaml, comments and all, with a preset and then the overrides applied."""
+    from ruamel.yaml import YAML
+
+    presets = yaml.safe_load(Path(__file__).with_name("presets.yaml").read_bytes())
+    if name not in presets:
+        raise FoodkbError(f"There is no preset {name!r}: choose one of {', '.join(presets)}.")
+    editor, text = YAML(), io.StringIO()
+    document = editor.load(SHIPPED / "params.yaml")
+    _merge(document, presets[name])
+    _merge(document, overrides or {})
+    editor.dump(document, text)
+    return text.getvalue()
+
+
+def _merge(document: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    for key, value in changes.items():
+        if isinstance(value, Mapping):
+            _merge(document[key], value)
+        else:
+            document[key] = value

@@ -1,0 +1,84 @@
+"""What a task supplies to the loop."""
+
+from __future__ import annotations
+
+import importlib
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from foodkb.errors import FoodkbError
+
+if TYPE_CHECKING:
+    import numpy as np
+    import polars as pl
+    from numpy.typing import NDArray
+
+    from foodkb.params import Params
+    from foodkb.tables import Columns, Table
+
+TASKS = ("relations",)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """An item as annotators see it in Label Studio."""
+
+    config: str  # the labelling interface, as XML
+    instructions: str  # HTML
+    show: Callable[[Mapping[str, Any]], dict[str, Any]]  # an item -> its task's data
+    read: Callable[[Sequence[Mapping[str, Any]]], str | None]  # a result -> a choice, if valid
+    write: Callable[[str], list[dict[str, Any]]]  # a choice -> the result that gives it
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """A user's file of labels or answers."""
+
+    items: pl.DataFrame  # one row an item, in the order of first appearance
+    answers: pl.DataFrame  # the columns of ANSWERS; no rows when the file has no label column
+    rows: pl.DataFrame  # the file's own rows and columns, as text, with an item_id column added
+
+
+class Scorer(Protocol):
+    def __call__(self, items: pl.DataFrame) -> NDArray[np.float32]:
+        """Each item's probability of being positive, in the items' order."""
+
+
+class Models(Protocol):
+    """A task's kind of model. It may import torch; nothing else in the loop does."""
+
+    def train(
+        self, train: pl.DataFrame, val: pl.DataFrame, params: Params, out: Path
+    ) -> dict[str, Any]:
+        """Fit on items with a `label` column, fill the folder `out`, and return figures."""
+
+    def load(self, folder: Path) -> Scorer:
+        """Open what `train` wrote. The folder alone says how."""
+
+    def pretrained(self, params: Params) -> Scorer | None:
+        """The base model, if it can score without training."""
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    item_columns: Columns
+    tables: Sequence[Table]  # its own, beside LOOP_TABLES
+    starter: Callable[[], Mapping[str, pl.DataFrame]]  # table name -> a new workspace's rows
+    source: Table  # each of its parts gives one part of the items
+    lists: Sequence[Table]  # when one of these changes, all items are built again
+    # (a part of the source, *the lists) -> its items, and what was dropped by reason
+    build_items: Callable[..., tuple[pl.DataFrame, Counter[str]]]
+    read_labels: Callable[[Path], LabelFile]
+    screen: Screen
+    models: Callable[[], Models]  # a call, so that torch is imported only when needed
+
+
+def load_task(name: str) -> Task:
+    if name not in TASKS:
+        raise FoodkbError(f"There is no task {name!r}: choose one of {', '.join(TASKS)}.")
+    task: Task = importlib.import_module(f"foodkb.{name}.task").TASK
+    return task

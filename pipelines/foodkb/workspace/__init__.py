@@ -1,0 +1,1 @@
+"""The git + DVC repository that holds all of a task's data."""
