@@ -1,0 +1,58 @@
+"""What the local services keep from one start to the next: their secrets and their ports."""
+
+import secrets
+import socket
+from pathlib import Path
+
+import httpx
+
+LOOPBACK = "127.0.0.1"
+
+
+def stack_home(workspace_root: Path) -> Path:
+    return workspace_root.resolve() / ".foodkb" / "stack"
+
+
+def write_private(path: Path, text: str) -> None:
+    """Write a whole file, or none, that only its owner can read."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.draft")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(path)
+
+
+def secret(home: Path, name: str, digits: int = 24) -> str:
+    """Random hex digits, made on first use."""
+    path = home / "secrets" / name
+    if not path.exists():
+        write_private(path, secrets.token_hex(digits // 2))
+    return path.read_text()
+
+
+def claim_port(home: Path, name: str, usual: int) -> int:
+    """The port of the last start or else the usual one, if it is free; otherwise any free one."""
+    path = home / "ports" / name
+    with socket.socket() as probe:
+        # As the servers do: the closed connections of the last run do not make a port taken.
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((LOOPBACK, int(path.read_text()) if path.exists() else usual))
+        except OSError:
+            probe.bind((LOOPBACK, 0))
+        port: int = probe.getsockname()[1]
+    keep_port(home, name, port)
+    return port
+
+
+def keep_port(home: Path, name: str, port: int) -> None:
+    write_private(home / "ports" / name, str(port))
+
+
+def address(home: Path, name: str) -> str:
+    return f"http://{LOOPBACK}:{(home / 'ports' / name).read_text()}"
+
+
+def loopback_client(url: str) -> httpx.Client:
+    """A client that no proxy setting leads away from this machine."""
+    return httpx.Client(base_url=url, trust_env=False, timeout=60)
