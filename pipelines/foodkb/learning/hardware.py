@@ -1,0 +1,41 @@
+"""Where a model runs, and at what precision."""
+
+import os
+from dataclasses import dataclass
+
+import torch
+
+from foodkb.errors import FoodkbError
+
+PRECISIONS = ("auto", "fp32", "bf16")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    bf16: bool
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.device.type == "cuda"
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+
+    def put(self, tensor: torch.Tensor) -> torch.Tensor:
+        """Copy to the device without waiting for the work that is queued on it."""
+        return tensor.pin_memory().to(self.device, non_blocking=True) if self.is_gpu else tensor
+
+
+def find_hardware() -> Hardware:
+    """CUDA when there is one, and bf16 where it is native, unless FOODKB_PRECISION says how."""
+    precision = os.environ.get("FOODKB_PRECISION") or "auto"
+    if precision not in PRECISIONS:
+        raise FoodkbError(
+            f"FOODKB_PRECISION is {precision!r}: set it to one of {', '.join(PRECISIONS)}."
+        )
+    if torch.cuda.is_available():
+        device, native = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        device, native = "cpu", torch.cpu._is_avx512_bf16_supported()
+    return Hardware(torch.device(device), native if precision == "auto" else precision == "bf16")
