@@ -10,7 +10,7 @@ Columns = Mapping[str, Any]
 TIME = pl.Datetime("us", "UTC")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """A Parquet file, or a folder of immutable Parquet parts."""
 
@@ -18,6 +18,8 @@ class Table:
     path: str
     columns: Columns
     holds_items: bool = False  # then the task's item columns come first
+    derived: bool = False  # written by a DVC stage; otherwise captured
+    may_shrink: bool = False  # so that losing every row is no sign of a fault
 
     @property
     def in_parts(self) -> bool:
@@ -36,7 +38,10 @@ ITEM_KEYS: Columns = {
     "relation_id": pl.String,
 }
 
-ITEMS = Table("items", "data/items", {}, holds_items=True)
+#: A training item may share none of these with a held-out item.
+OVERLAP_KEYS = ("paper_id", "sentence_id", "relation_id")
+
+ITEMS = Table("items", "data/items", {}, holds_items=True, derived=True)
 
 BATCHES = Table(
     "batches",
@@ -85,10 +90,18 @@ LABELS = Table(
         "split": pl.String,
         "round": pl.Int32,
     },
+    derived=True,
 )
 
 TRAIN, VAL, TEST = SPLITS = tuple(
-    Table(split, f"data/splits/{split}.parquet", {"label": pl.String}, holds_items=True)
+    Table(
+        split,
+        f"data/splits/{split}.parquet",
+        {"label": pl.String},
+        holds_items=True,
+        derived=True,
+        may_shrink=True,
+    )
     for split in ("train", "val", "test")
 )
 
@@ -115,3 +128,6 @@ PROMOTIONS = Table(
 LOOP_TABLES = (ITEMS, BATCHES, EVENTS, ANSWERS, LABELS, *SPLITS, SCORES, PROMOTIONS)
 
 CHOICES = ("positive", "negative", "skip")
+
+#: The `train` stage yields the candidate; the promoted model is captured.
+CANDIDATE, PROMOTED = "models/candidate", "models/promoted"

@@ -1,0 +1,3 @@
+from foodkb.cli import main
+
+main()

@@ -1,0 +1,94 @@
+"""Results, for people or as JSON."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import typer
+
+_SENTENCES_SHOWN = 3
+_COLOURS = {"food": "green", "chemical": "blue", "part": "yellow"}
+# A sentence is someone else's text, and must not steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def _summary(result: Mapping[str, Any]) -> Iterator[str]:
+    yield result["summary"]
+
+
+def show(result: Any, as_json: bool, lines: Callable[[Any], Iterator[str]] = _summary) -> None:
+    typer.echo(json.dumps(result, allow_nan=False) if as_json else "\n".join(lines(result)))
+
+
+def facts(found: list[dict[str, Any]]) -> Iterator[str]:
+    for fact in found:
+        food = " ".join(filter(None, (fact["food"], fact["part"])))
+        relation = _CONTROL.sub(" ", f"{food} contains {fact['chemical']}")
+        annotated = fact["tier"] == "annotated"
+        heading = typer.style(relation, bold=annotated, italic=not annotated)
+        yield f"{heading}  ({fact['tier']}, confidence {fact['confidence']:.2f})"
+        for pair in fact["evidence"][:_SENTENCES_SHOWN]:
+            yield f"    PMID {pair['pmid']}: {_coloured(pair)}"
+        if (more := len(fact["evidence"]) - _SENTENCES_SHOWN) > 0:
+            yield f"    and {more:,} more, which --json lists"
+    yield (
+        f"{len(found):,} facts." if found else "No facts found. `foodkb status` says what is next."
+    )
+
+
+def _coloured(pair: Mapping[str, Any]) -> str:
+    from foodkb.relations.screen import mention_runs
+
+    return "".join(
+        typer.style(_CONTROL.sub(" ", text), fg=_COLOURS[role]) if role else _CONTROL.sub(" ", text)
+        for text, role in mention_runs(pair)
+    )
+
+
+def demo(result: Mapping[str, Any]) -> Iterator[str]:
+    yield from facts(result["facts"])
+    yield result["summary"]
+
+
+def evaluation(result: Mapping[str, Any]) -> Iterator[str]:
+    yield f"Model {result['model_id']} on {result['n']:,} labels, with 95% intervals:"
+    for name in result["intervals"]:
+        yield f"  {name:<12} {_figure(result, name)}"
+    if result["not_judged"]:
+        yield f"Left out: {result['not_judged']:,} items that are skips, conflicts or pending."
+    if overlap := result["overlap_with_training"]:
+        yield f"{overlap:,} of them share a paper, sentence or relation with the training labels."
+
+
+def _figure(measures: Mapping[str, Any], name: str) -> str:
+    interval = measures["intervals"][name]
+    return f"{measures[name]:.3f} ({interval['low']:.3f} to {interval['high']:.3f})"
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "none"
+
+
+def status(state: Mapping[str, Any]) -> Iterator[str]:
+    alpha, model = state["agreement"]["alpha"], state["model"]
+    rows = {
+        "Round": f"{state['round']} ({state['phase']})",
+        "Pool": f"{state['items']:,} items from {state['hits']:,} hits",
+        "Dropped": _counts(state["dropped"]),
+        "Answers": _counts(state["answers"]),
+        "Labels": _counts(state["labels"]),
+        "Splits": _counts(
+            state["splits"] | {"left out of training": state["left_out_of_training"]}
+        ),
+        "Agreement": "not measurable yet" if alpha is None else f"Krippendorff's alpha {alpha:.2f}",
+        "Model": model["model_id"] if model else "none promoted yet",
+    }
+    for split in ("val", "test") if model else ():
+        if "f1" in model[split]["intervals"]:
+            rows[f"  {split}"] = f"F1 {_figure(model[split], 'f1')} on {model[split]['n']:,} labels"
+    rows["Facts"] = _counts(state["tiers"])
+    if model and state["threshold"] is None:
+        rows["Facts"] += " (validation does not yet show predictions precise enough to publish)"
+    yield from (f"{name:<11}{value}" for name, value in rows.items())
+    yield f"\n{state['summary']}"

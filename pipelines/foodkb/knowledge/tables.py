@@ -1,0 +1,35 @@
+"""The knowledge base's tables."""
+
+import polars as pl
+
+from foodkb.tables import Table
+
+FACTS = Table(
+    "facts",
+    "data/facts.parquet",
+    {
+        "fact_id": pl.String,  # the relation_id of its evidence
+        "food_id": pl.String,
+        "food": pl.String,
+        "part": pl.String,
+        "chemical_id": pl.String,
+        "chemical": pl.String,
+        "tier": pl.String,  # annotated or predicted
+        "confidence": pl.Float64,
+        "papers": pl.Int32,
+        # Every name that the food and the chemical go by, in lower case, for search.
+        "food_names": pl.List(pl.String),
+        "chemical_names": pl.List(pl.String),
+    },
+    derived=True,
+    may_shrink=True,
+)
+
+EVIDENCE = Table(
+    "evidence",
+    "data/evidence.parquet",
+    {"tier": pl.String, "score": pl.Float32},  # the score is null when people labelled the pair
+    holds_items=True,
+    derived=True,
+    may_shrink=True,
+)

@@ -1,0 +1,140 @@
+"""The stages of dvc.yaml. Each reads and writes the files on disk, and none takes the lock."""
+
+from collections import Counter
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from foodkb.annotation.agreement import alpha
+from foodkb.annotation.consensus import consensus
+from foodkb.ids import content_id
+from foodkb.knowledge.facts import build_facts
+from foodkb.knowledge.tables import EVIDENCE, FACTS
+from foodkb.knowledge.threshold import publishing_threshold
+from foodkb.learning import metrics, model_folder
+from foodkb.learning.splits import HELD_OUT, apart_from, assigned
+from foodkb.literature.tables import FOODS
+from foodkb.progress import track
+from foodkb.steps.scores import held_out_scores, promoted_id, scores_of
+from foodkb.tables import (
+    ANSWERS,
+    BATCHES,
+    CANDIDATE,
+    CHOICES,
+    ITEMS,
+    LABELS,
+    PROMOTIONS,
+    SPLITS,
+    TEST,
+    TRAIN,
+    VAL,
+)
+from foodkb.workspace.folder import Folder
+from foodkb.workspace.tree import scan_files
+
+
+def items(folder: Folder) -> None:
+    """One part for each part of the source, and a last one for items that only a batch holds."""
+    task = folder.task
+    lists = [folder.read(table) for table in task.lists]
+    recipe = content_id(version("foodkb"), *(rows.write_json() for rows in lists))
+    existing = folder.files(ITEMS.path)
+    names: list[str] = []
+
+    def unseen(rows: pl.DataFrame) -> pl.DataFrame:
+        if not names:
+            return rows
+        earlier = scan_files([folder.root / ITEMS.path / name for name in names]).select("item_id")
+        return rows.join(earlier.collect(), on="item_id", how="anti", maintain_order="left")
+
+    for source, file in track(folder.files(task.source.path).items(), "Building items"):
+        recipe = content_id(recipe, source)  # a part depends on those before it
+        name = f"{source.partition('-')[0]}-{recipe[:12]}.parquet"
+        if name not in existing:
+            built, dropped = task.build_items(scan_files([file]).collect(), *lists)
+            folder.put_part(ITEMS, name, unseen(built), dropped)
+        names.append(name)
+    dropped = sum((Counter(folder.part_note(ITEMS, name)) for name in names), Counter())
+
+    batched = unseen(folder.read(BATCHES).unique("item_id", keep="first", maintain_order=True))
+    names.append(f"batched-{content_id(*batched['item_id'])[:12]}.parquet")
+    folder.put_part(ITEMS, names[-1], batched)
+    folder.keep_parts(ITEMS, names)
+    counts = {"hits": folder.count(task.source), "items": folder.count(ITEMS)}
+    folder.put_json("metrics/items.json", counts | {"dropped": dict(sorted(dropped.items()))})
+
+
+def labels(folder: Folder) -> None:
+    answers, batches = folder.read(ANSWERS), folder.read(BATCHES)
+    sent = assigned(batches.with_columns(pl.col("round").min().over("item_id")))
+    sent = consensus(sent, answers).sort("item_id")
+    folder.replace(LABELS, sent)
+
+    labelled = sent.filter(pl.col("label").is_in(CHOICES))
+    splits = {table: labelled.filter(split=table.name) for table in SPLITS}
+    offered = splits[TRAIN].height
+    splits[TRAIN] = apart_from(splits[TRAIN], sent.filter(HELD_OUT))
+    for table, rows in splits.items():
+        folder.replace(table, rows)
+
+    by_label, by_status = Counter(sent["label"]), Counter(answers["status"])
+    folder.put_json(
+        "metrics/labels.json",
+        {
+            "labels": {label: by_label[label] for label in (*CHOICES, "conflict", "pending")},
+            "answers": dict(sorted(by_status.items())),
+            "unanswered": sent.join(answers, on="item_id", how="anti").height,
+            "agreement": {"alpha": alpha(answers)},
+            "splits": {table.name: rows.height for table, rows in splits.items()},
+            "left_out_of_training": offered - splits[TRAIN].height,
+        },
+    )
+
+
+def train(folder: Folder) -> None:
+    with TemporaryDirectory(prefix="foodkb-") as out:
+        rows = folder.read(TRAIN), folder.read(VAL)
+        model_folder.train_candidate(folder.task, *rows, folder.params, Path(out))
+        folder.put_folder(CANDIDATE, Path(out))
+
+
+def evaluate(folder: Folder) -> None:
+    """From stored scores, so it loads no model."""
+    scored = {table.name: held_out_scores(folder, table) for table in (VAL, TEST)}
+    measures = {name: metrics.measure(rows, folder.params.seed) for name, rows in scored.items()}
+    folder.put_json("metrics/model.json", {"model_id": promoted_id(folder), **measures})
+    curve = metrics.precision_curve(metrics.judged(scored["val"]))
+    folder.put_json("plots/precision_recall.json", curve.select("recall", "precision").to_dicts())
+    learning = folder.read(PROMOTIONS).select("round", "labels", aucpr="metric").drop_nulls()
+    folder.put_json("plots/learning.json", learning.to_dicts())
+
+
+def facts(folder: Folder) -> None:
+    threshold = publishing_threshold(
+        held_out_scores(folder, VAL), folder.params.facts.min_precision
+    )
+    scores = scores_of(folder, promoted_id(folder))
+    asserted, evidence = build_facts(
+        folder.scan(ITEMS), folder.read(LABELS), scores, threshold, folder.read(FOODS)
+    )
+    folder.replace(FACTS, asserted)
+    folder.replace(EVIDENCE, evidence)
+    tiers = {tier: asserted.filter(tier=tier).height for tier in ("annotated", "predicted")}
+    folder.put_json(
+        "metrics/facts.json", {"facts": asserted.height, **tiers, "threshold": threshold}
+    )
+
+
+STAGES: dict[str, Callable[[Folder], None]] = {
+    stage.__name__: stage for stage in (items, labels, train, evaluate, facts)
+}
+
+
+def rebuild(change: Folder, *names: str) -> None:
+    """Run stages within a transaction, which then records them as `dvc repro` would."""
+    for name in names:
+        STAGES[name](change)
+        change.stages.append(name)

@@ -1,0 +1,73 @@
+"""DVC, which holds a workspace's tables and models."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+from foodkb.errors import FoodkbError
+
+LOCAL_REMOTE = ".foodkb/storage"
+
+
+@contextmanager
+def dvc_repo(root: Path, purpose: str, *, create: bool = False) -> Iterator[Any]:
+    """DVC's own `Repo`, quiet, with its failures turned into plain errors."""
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    logging.getLogger("dvc").setLevel(logging.CRITICAL)
+    try:
+        # DVC reads every target as a path from the working directory.
+        with chdir(root), Repo.init(str(root)) if create else Repo(str(root)) as repo:
+            yield repo
+    except (DvcException, OSError) as error:
+        raise FoodkbError(f"DVC could not {purpose}: {' '.join(str(error).split())}") from error
+
+
+def create(root: Path) -> None:
+    with dvc_repo(root, "make the workspace", create=True) as repo:
+        with repo.config.edit() as config:
+            config["core"].update(remote="local", analytics=False, check_update=False)
+            # Absolute, so that a clone finds it.
+            config["remote"]["local"] = {"url": str(root / LOCAL_REMOTE)}
+        (root / LOCAL_REMOTE).mkdir(parents=True)
+
+
+def follow_move(root: Path) -> None:
+    """Point the local remote at the storage folder again when the workspace has been moved."""
+    here = root / LOCAL_REMOTE
+    if here.is_dir() and str(here) not in (root / ".dvc/config").read_text():
+        with dvc_repo(root, "find its storage") as repo, repo.config.edit() as config:
+            remote = config["remote"].get("local", {})
+            if remote.get("url", "").endswith(LOCAL_REMOTE):
+                remote["url"] = str(here)
+
+
+def restore(root: Path, paths: Sequence[str]) -> None:
+    """Make these outputs what git says they are, from the remote where the cache lacks them."""
+    from dvc.exceptions import CheckoutError
+
+    with dvc_repo(root, "restore the last version") as repo:
+        try:
+            repo.checkout(list(paths), force=True)
+        except CheckoutError:
+            repo.pull(list(paths), force=True)
+
+
+def record(root: Path, paths: Sequence[str], stages: Sequence[str]) -> None:
+    """Hash captured paths and the stages that were run, and push their data."""
+    with dvc_repo(root, "store the new version") as repo:
+        if paths:
+            repo.add(list(paths), relink=False)
+        for stage in stages:
+            repo.commit(stage, force=True, relink=False)
+        repo.push()
+
+
+def fetch(root: Path, revision: str, path: str) -> Path:
+    """Bring one output of a revision into the cache, and return the cache's folder."""
+    with dvc_repo(root, f"fetch {path} from its remote") as repo:
+        repo.fetch([path], revs=[revision], workspace=False)
+        return Path(repo.cache.local.path)
