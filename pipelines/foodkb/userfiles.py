@@ -17,6 +17,8 @@ MAX_FILE_BYTES = 256 * 2**20
 HEADER_WITHIN_ROWS = 20
 DELIMITERS = "\t,;"
 MOST_FAULTS_SHOWN = 5
+#: What programs write for a missing value.
+MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 
 T = TypeVar("T")
 #: Our name for a column -> the other headers that mean it.
@@ -31,7 +33,13 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         """The cell without space around it; empty when the file lacks the column."""
-        return self.cells[self.positions[column]].strip() if column in self.positions else ""
+        if column not in self.positions:
+            return ""
+        return self.cells[self.positions[column]].replace("\x00", " ").strip()
+
+    def optional(self, column: str) -> str:
+        """Also empty for `NA` and its like, which in a required cell may be a name."""
+        return "" if self[column].lower() in MISSING else self[column]
 
     def required(self, column: str) -> str:
         if not self[column]:
@@ -129,7 +137,7 @@ def keyword(text: str) -> str:
 
 def number_id(text: str, what: str, prefix: str) -> int:
     """An id typed as `4113`, `4113.0` or with its prefix (a pattern), as in `PMID: 123`."""
-    found = re.fullmatch(rf"(?:{prefix})?[\s:_]*([0-9]{{1,12}})(?:\.0*)?", text.strip(), re.I)
+    found = re.fullmatch(rf"(?:{prefix})?[\s:_]*([0-9]{{1,12}})(?:\.00?)?", text.strip(), re.I)
     if not found or not int(found[1]):
         raise ValueError(f"{text[:40]!r} is not a {what}, which is a whole number")
     return int(found[1])

@@ -8,7 +8,7 @@ import polars as pl
 
 from foodkb.errors import FoodkbError
 from foodkb.literature.tables import FOODS, PARTS
-from foodkb.userfiles import Headers, Row, number_id, read_table
+from foodkb.userfiles import MISSING, Headers, Row, number_id, read_table
 
 STARTER_FOODS = Path(__file__).with_name("starter") / "foods.tsv"
 STARTER_PARTS = Path(__file__).with_name("starter") / "parts.tsv"
@@ -23,8 +23,6 @@ PART_HEADERS: Headers = {
     "part": ("parts", "food_part", "name"),
     "synonyms": ("food_part_synonyms",),
 }
-#: What programs write for a missing value. Never applied to a food's name.
-MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 
 
 def starter_lists() -> dict[str, pl.DataFrame]:
@@ -57,7 +55,8 @@ def read_parts(paths: Sequence[Path]) -> pl.DataFrame:
     meanings = [
         *((name, name) for name, _ in parts),
         *((name, word) for name, synonyms in parts for word in synonyms),
-        *((name, plural(word)) for name, synonyms in parts for word in (name, *synonyms)),
+        *((name, plural(name)) for name, _ in parts),
+        *((name, plural(word)) for name, synonyms in parts for word in synonyms),
     ]
     words = pl.DataFrame(meanings, PARTS.schema(), orient="row")
     return words.unique("word", keep="first").sort(pl.all())
@@ -82,12 +81,8 @@ def plural(word: str) -> str:
 
 
 def _food(row: Row) -> tuple[str | None, str, str | None]:
-    taxon, scientific_name = row["food_id"], fold(row["scientific_name"])
-    return (
-        None if taxon.lower() in MISSING else food_id(taxon),
-        fold(row.required("name")),
-        None if scientific_name.lower() in MISSING else scientific_name,
-    )
+    taxon, scientific_name = row.optional("food_id"), fold(row.optional("scientific_name"))
+    return food_id(taxon) if taxon else None, fold(row.required("name")), scientific_name or None
 
 
 def _part_table(path: Path) -> list[tuple[str, list[str]]]:

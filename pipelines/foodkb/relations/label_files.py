@@ -32,6 +32,7 @@ CHOICE_BY_KEYWORD = {
 }
 #: Stands as the annotator of labels that came without one.
 FINISHED = "import:finished"
+_WHAT_MAKES_AN_ANSWER = ("annotator", "status", "choice", "answered_at")
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*")
 
 
@@ -72,9 +73,6 @@ def _answers(table: UserTable, item_ids: Sequence[str]) -> pl.DataFrame:
     return frame.unique("answer_id", keep="last", maintain_order=True)
 
 
-_WHAT_MAKES_AN_ANSWER = ("annotator", "status", "choice", "answered_at")
-
-
 def _finished(row: Row) -> dict[str, Any]:
     return {"annotator": FINISHED, "status": "finished", "choice": _choice(row.required("label"))}
 
@@ -86,8 +84,8 @@ def _given(row: Row) -> dict[str, Any]:
         "annotator": _pseudonym(row.required("annotator")),
         "status": "given" if row["label"] else "empty",
         "choice": _choice(row["label"]) if row["label"] else None,
-        "answered_at": next((_time(row[column]) for column in TIME_COLUMNS if row[column]), None),
-        "seconds": _seconds(row["seconds"]) if row["seconds"] else None,
+        "answered_at": next(map(_time, filter(None, map(row.optional, TIME_COLUMNS))), None),
+        "seconds": _seconds(row["seconds"]) if row.optional("seconds") else None,
     }
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -9,7 +10,6 @@ from typing import Any
 
 from foodkb.literature.hits import pmid
 from foodkb.literature.lexicon import (
-    MISSING,
     STARTER_PARTS,
     TAXON_HEADERS,
     fold,
@@ -54,7 +54,9 @@ def stated_pairs(table: UserTable) -> list[dict[str, Any]]:
 
 def find_spans(sentence: str, names: Sequence[str]) -> list[dict[str, int]]:
     """Where the names or their plurals stand as whole words, or else inside longer words."""
-    forms = {form for name in filter(None, map(fold, names)) for form in (name, plural(name))}
+    tidied = (unicodedata.normalize("NFKC", name).rstrip(".") for name in names)
+    spellings = filter(None, map(fold, (*names, *tidied)))
+    forms = {form for name in spellings for form in (name, plural(name))}
     longest_first = sorted(forms, key=len, reverse=True)
     anywhere = "|".join(r"\s+".join(map(re.escape, form.split())) for form in longest_first)
     for pattern in (rf"(?<!\w)(?:{anywhere})(?!\w)", anywhere) if forms else ():
@@ -64,7 +66,7 @@ def find_spans(sentence: str, names: Sequence[str]) -> list[dict[str, int]]:
 
 
 def _pair(row: Row, food: Entity, part_word: str, chemical: Entity) -> dict[str, Any]:
-    sentence = row.required("sentence").replace("\x00", " ")
+    sentence = row.required("sentence")
     if len(sentence) > MAX_SENTENCE_CHARS:
         raise ValueError(f"the sentence is longer than {MAX_SENTENCE_CHARS:,} characters")
     part, part_words = _part(fold(part_word).lower())
@@ -89,7 +91,7 @@ def _starter_parts() -> dict[str, str]:
 
 def _part(word: str) -> tuple[str | None, list[str]]:
     """A part's own name and its words. The starter list knows that "leaves" is "leaf"."""
-    if word in MISSING:
+    if not word:
         return None, []
     part = _starter_parts().get(word, word)
     return part, [part, *(other for other, its in _starter_parts().items() if its == part)]
@@ -104,7 +106,7 @@ def _chemical_id(text: str) -> str:
 def _plain_relation(row: Row) -> tuple[Entity, str, Entity]:
     return (
         Entity(food_id(row.required("food_id")), [row.required("food")]),
-        row["part"],
+        row.optional("part"),
         Entity(_chemical_id(row.required("chemical_id")), [row.required("chemical")]),
     )
 

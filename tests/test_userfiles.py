@@ -1,0 +1,97 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from foodkb import userfiles
+from foodkb.errors import FoodkbError
+from foodkb.userfiles import number_id, read_table
+
+HEADERS = {"name": ("food",), "taxon_id": ()}
+
+
+def read(tmp_path, content):
+    path = tmp_path / "foods.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(path, HEADERS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "name,taxon_id\nNA,1\naçaí,2\n",
+        "name\ttaxon_id\nNA\t1\naçaí\t2",
+        "name;taxon_id\r\nNA;1\r\naçaí;2\r\n",
+        "name,taxon_id\rNA,1\raçaí,2\r",
+        '\ufeff"name","taxon_id"\n"NA","1"\n"açaí","2"\n',
+        " Taxon ID , FOOD \n 1 , NA \n2,\u00a0açaí\n",
+        "\nname,taxon_id,,\n\nNA,1\n,,,\naçaí,2,,\n \n",
+        'My "foods, by name\nFood;\n\nname;taxon_id\nNA;1\naçaí;2\n',
+        "name,taxon_id\nNA,1\nname,taxon_id\naçaí,2\n",
+    ],
+)
+def test_the_forms_people_save_give_the_same_cells(tmp_path, content):
+    rows = read(tmp_path, content).rows
+    assert [(row["name"], row["taxon_id"]) for row in rows] == [("NA", "1"), ("açaí", "2")]
+
+
+def test_a_row_keeps_its_line_past_titles_blanks_and_cells_of_several_lines(tmp_path):
+    table = read(tmp_path, 'Title\n\nname,taxon_id\n"two\nlines",1\n\npea,2\n')
+    assert [row.line for row in table.rows] == [4, 7]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("name,taxon_id\n,\n", "no rows"),
+        ("pea,1\n", "no header"),
+        ("name,taxon_id\naçaí,2\n".encode("cp1252"), "not UTF-8"),
+        ("name,taxon_id\n".encode("utf-16"), "not UTF-8"),
+        ("name,taxon_id\npea,1\npepper, red,2\n", "row 3: it has more cells"),
+        ('name,taxon_id\n"pea,1\nfig,2\n', "row 2: a cell's quotation marks"),
+        ("name,food,taxon_id\npea,pea,1\n", "row 1: 'name' and 'food' both give the name"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, content, message):
+    with pytest.raises(FoodkbError, match=f"foods.csv.*{message}"):
+        read(tmp_path, content)
+
+
+def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+    for path in (tmp_path / "absent.csv", tmp_path):
+        with pytest.raises(FoodkbError, match="There is no file"):
+            read_table(path, HEADERS)
+
+
+def test_a_file_past_the_size_limit_is_refused(tmp_path):
+    with (tmp_path / "big.csv").open("wb") as file:
+        file.truncate(userfiles.MAX_FILE_BYTES + 1)
+    with pytest.raises(FoodkbError, match="over 256 MB"):
+        read_table(tmp_path / "big.csv", HEADERS)
+
+
+def test_the_faults_of_many_rows_make_one_short_message(tmp_path):
+    table = read(tmp_path, "name,taxon_id\n" + ",1\n" * 50)
+    with pytest.raises(FoodkbError, match="rows 2, 3, 4, 5, 6, and 45 more: the name is empty"):
+        table.parse(lambda row: row.required("name"))
+
+
+@pytest.mark.parametrize("text", ["123", " 123.0 ", "PMID:123", "pmid 123", "0123"])
+def test_an_id_is_read_as_people_type_it(text):
+    assert number_id(text, "PMID", "pmid") == 123
+
+
+@pytest.mark.parametrize("text", ["12.5", "1.23E+07", "1.000", "-4", "0", "PMC123", "9" * 30])
+def test_an_id_is_never_guessed(text):
+    with pytest.raises(ValueError, match="is not a PMID"):
+        number_id(text, "PMID", "pmid")
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*'",;\t\n\r \x00é1', "name", "taxon_id"])).map("".join))
+def test_any_text_gives_whole_rows_or_a_plain_error(tmp_path_factory, text):
+    try:
+        table = read(tmp_path_factory.getbasetemp(), text)
+    except FoodkbError:
+        return
+    assert {len(row.cells) for row in table.rows} == {len(table.header)}
