@@ -39,7 +39,8 @@ def label_file(path, rows):
 
 def hits_file(path, rows):
     def tag(row, role, kind, prefix=""):
-        return f"{row['sentence'].index(row[role])}|{len(row[role])}|{kind}|{prefix}{row[f'{role}_id']}"
+        start = row["sentence"].index(row[role])
+        return f"{start}|{len(row[role])}|{kind}|{prefix}{row[f'{role}_id']}"
 
     hits = [
         {

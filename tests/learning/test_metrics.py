@@ -1,0 +1,70 @@
+import numpy as np
+import polars as pl
+import pytest
+from sklearn import metrics as reference
+
+from foodkb.learning import metrics
+from foodkb.learning.promotion import judge
+
+
+def items(truth, scores, **columns):
+    return pl.DataFrame(
+        {
+            "label": np.where(truth, "positive", "negative"),
+            "score": scores,
+            "sentence_id": [str(number) for number in range(len(truth))],
+            **columns,
+        }
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_metrics_equal_scikit_learns_with_ties_and_weights(seed):
+    rng = np.random.default_rng(seed)
+    truth, scores = rng.random(60) < 0.4, rng.random(60).round(1)
+    weights = rng.integers(0, 3, (1, 60))
+    ours = metrics.weighted_metrics(items(truth, scores), weights)
+    said, weighted = scores >= 0.5, {"sample_weight": weights[0]}
+    assert {name: value[0] for name, value in ours.items()} == pytest.approx(
+        {
+            "precision": reference.precision_score(truth, said, **weighted),
+            "recall": reference.recall_score(truth, said, **weighted),
+            "f1": reference.f1_score(truth, said, **weighted),
+            "accuracy": reference.accuracy_score(truth, said, **weighted),
+            "specificity": reference.recall_score(~truth, ~said, **weighted),
+            "auroc": reference.roc_auc_score(truth, scores, **weighted),
+            "aucpr": reference.average_precision_score(truth, scores, **weighted),
+        }
+    )
+
+
+def test_undefined_metrics_are_none():
+    result = metrics.measure(items([False, False], [0.1, 0.2]), seed=0)
+    assert (result["auroc"], result["recall"], result["accuracy"]) == (None, None, 1)
+    assert "auroc" not in result["intervals"]
+
+
+def test_repeating_a_sentences_pairs_does_not_narrow_the_interval():
+    rng = np.random.default_rng(0)
+    once = items(rng.random(40) < 0.5, rng.random(40))
+    assert (
+        metrics.measure(pl.concat([once] * 5), 0)["intervals"]
+        == metrics.measure(once, 0)["intervals"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("noise", "promoted"),
+    [(0.1, True), (0.4, True), (3.0, False)],
+    ids=["better", "alike", "worse"],
+)
+def test_candidate_loses_only_when_shown_worse(noise, promoted):
+    rng = np.random.default_rng(1)
+    truth = rng.random(200) < 0.4
+    scores = [1 / (1 + np.exp(-1.0 * truth - rng.normal(0, sd, 200))) for sd in (noise, 0.4)]
+    assert judge(items(truth, scores[0], incumbent=scores[1]), seed=0).promoted == promoted
+
+
+def test_first_model_and_one_that_cannot_be_compared_are_promoted():
+    assert judge(items([True, False], [0.1, 0.9]), seed=0).promoted
+    assert judge(items([True, True], [0.1, 0.2], incumbent=[0.9, 0.9]), seed=0).promoted
