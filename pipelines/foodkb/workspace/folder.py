@@ -1,5 +1,6 @@
 """Writing tables into a workspace's files on disk."""
 
+import filecmp
 import io
 import json
 import shutil
@@ -11,7 +12,7 @@ import polars as pl
 
 from foodkb.errors import FoodkbError
 from foodkb.tables import Table
-from foodkb.workspace.tree import Tree, scan_files
+from foodkb.workspace.tree import Commit, Tree, scan_files
 
 
 class Folder(Tree):
@@ -80,6 +81,18 @@ class Folder(Tree):
         shutil.rmtree(self.root / path, ignore_errors=True)
         shutil.copytree(source, self.root / path, copy_function=shutil.copyfile)
         self.touched.add(path)
+
+    def restore(self, path: str, version: Commit) -> None:
+        """Make a tracked path what it is in that version, far sooner than `dvc checkout`."""
+        wanted, place = version.files(path), self.root / path
+        folder = place if version.digest(path).endswith(".dir") else place.parent
+        for name, file in self.files(path).items():
+            if name not in wanted or not filecmp.cmp(file, wanted[name], shallow=False):
+                file.unlink()
+        for name, source in wanted.items():
+            if not (folder / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, folder / name)
 
     def _encode(
         self, table: Table, rows: pl.DataFrame, metadata: dict[str, str] | None = None

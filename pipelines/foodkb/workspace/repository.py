@@ -139,8 +139,10 @@ class Workspace:
     def _restore(self) -> None:
         if self._edited(*self._pointers):
             git(self.root, "checkout", "HEAD", "--", *self._pointers)
-        tables = (*LOOP_TABLES, *self.task.tables)
-        store.restore(self.root, [CANDIDATE, PROMOTED, *(table.path for table in tables)])
+        head, folder = self.head(), Folder(self.root)
+        derived = [table.path for table in (*LOOP_TABLES, *self.task.tables) if table.derived]
+        for path in (*self._captured, *derived, CANDIDATE):
+            folder.restore(path, head)
 
     def _edited(self, *paths: str) -> bool:
         return bool(git(self.root, "status", "--porcelain", "--untracked-files", "--", *paths))

@@ -45,17 +45,6 @@ def follow_move(root: Path) -> None:
                 remote["url"] = str(here)
 
 
-def restore(root: Path, paths: Sequence[str]) -> None:
-    """Make these outputs what git says they are, from the remote where the cache lacks them."""
-    from dvc.exceptions import CheckoutError
-
-    with dvc_repo(root, "restore the last version") as repo:
-        try:
-            repo.checkout(list(paths), force=True)
-        except CheckoutError:
-            repo.pull(list(paths), force=True)
-
-
 def record(root: Path, paths: Sequence[str], stages: Sequence[str]) -> None:
     """Hash captured paths and the stages that were run, and push their data."""
     with dvc_repo(root, "store the new version") as repo:

@@ -77,9 +77,12 @@ class Commit(Tree):
         super().__init__(root)
         self.sha = git(root, "rev-parse", "--verify", f"{revision}^{{commit}}").strip()
         self._cache = root / ".dvc/cache/files/md5"
+        self._texts: dict[str, str] = {}
 
     def text(self, path: str) -> str:
-        return git(self.root, "cat-file", "blob", f"{self.sha}:{path}")
+        if path not in self._texts:
+            self._texts[path] = git(self.root, "cat-file", "blob", f"{self.sha}:{path}")
+        return self._texts[path]
 
     def tags(self) -> list[str]:
         """The tags of this commit and of those before it."""

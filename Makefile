@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# uv does not read pip's settings.
+export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
+
+.PHONY: install demo test test-browser test-demo lint pins
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet $$(grep '^uv==' requirements.txt)
+	$(BIN)/uv pip install --python .venv --compile-bytecode -r requirements.txt --editable .
+	touch $@
+
+demo: install
+	$(BIN)/foodkb demo
+
+test: install
+	$(BIN)/pytest -m "not browser and not demo"
+
+# Needs Chromium, on PATH or named by FOODKB_CHROMIUM.
+test-browser: install
+	$(BIN)/pytest -m browser
+
+# Runs the demo from a wheel that is installed outside the checkout.
+test-demo: install
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && \
+	$(BIN)/uv build --quiet --wheel --out-dir "$$folder" && \
+	$(BIN)/uv venv --quiet --python $(BIN)/python "$$folder/venv" && \
+	$(BIN)/uv pip install --quiet --python "$$folder/venv" --compile-bytecode \
+		--constraints requirements.txt "$$folder"/*.whl && \
+	FOODKB_COMMAND="$$folder/venv/bin/foodkb" $(BIN)/pytest -m demo
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# After a change to the dependencies. No local version label, so that any build of torch will do.
+pins:
+	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --no-header --no-annotate \
+		--constraints requirements.txt | sed 's/+cpu$$//' > requirements.new
+	mv requirements.new requirements.txt
