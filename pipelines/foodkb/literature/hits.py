@@ -6,6 +6,7 @@ from typing import Annotated, Any, NotRequired
 
 import polars as pl
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
+from pydantic_core import to_json
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from foodkb.errors import FoodkbError
@@ -59,6 +60,10 @@ def hit_table(hits: Sequence[Hit], source: str, query: str | None = None) -> pl.
     """The hits with their ids, repeats and all."""
     # The score and the order of annotations vary from one query to the next.
     ids = [content_id(h["pmid"], h["text"], *sorted(h["annotations"] or ())) for h in hits]
-    given = {name: [hit.get(name) for hit in hits] for name in Hit.__annotations__}
-    ours = {"hit_id": ids, "source": [source] * len(hits), "query": [query] * len(hits)}
-    return pl.DataFrame(ours | given, HITS.schema())
+    # Polars reads lists from JSON many times faster, and in less memory, than from Python's.
+    given = pl.read_json(to_json(hits, inf_nan_mode="null"), schema=HITS.schema())
+    return given.with_columns(
+        hit_id=pl.Series(ids, dtype=pl.String),
+        source=pl.lit(source),
+        query=pl.lit(query, pl.String),
+    )
