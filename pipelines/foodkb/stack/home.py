@@ -2,15 +2,24 @@
 
 import secrets
 import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
+from filelock import FileLock
+from platformdirs import user_cache_path
 
 LOOPBACK = "127.0.0.1"
 
 
 def stack_home(workspace_root: Path) -> Path:
     return workspace_root.resolve() / ".foodkb" / "stack"
+
+
+def cache_folder() -> Path:
+    """Shared by all of this user's workspaces."""
+    return user_cache_path("foodkb", ensure_exists=True)
 
 
 def write_private(path: Path, text: str) -> None:
@@ -30,19 +39,26 @@ def secret(home: Path, name: str, digits: int = 24) -> str:
     return path.read_text()
 
 
-def claim_port(home: Path, name: str, usual: int) -> int:
-    """The port of the last start or else the usual one, if it is free; otherwise any free one."""
-    path = home / "ports" / name
-    with socket.socket() as probe:
+@contextmanager
+def claim_port(home: Path, name: str, usual: int) -> Iterator[int]:
+    """The port of the last start or else the usual one, if it is free; otherwise any free one.
+
+    A server takes seconds to bind it, so no other workspace may claim it while the block lasts.
+    """
+    kept = home / "ports" / name
+    port = int(kept.read_text()) if kept.exists() else usual
+    with ExitStack() as claim, socket.socket() as probe:
         # As the servers do: the closed connections of the last run do not make a port taken.
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
-            probe.bind((LOOPBACK, int(path.read_text()) if path.exists() else usual))
-        except OSError:
+            claim.enter_context(FileLock(cache_folder() / f"port-{port}.lock", blocking=False))
+            probe.bind((LOOPBACK, port))
+        except OSError:  # which the lock's Timeout is too
             probe.bind((LOOPBACK, 0))
-        port: int = probe.getsockname()[1]
-    keep_port(home, name, port)
-    return port
+            port = probe.getsockname()[1]
+        probe.close()
+        keep_port(home, name, port)
+        yield port
 
 
 def keep_port(home: Path, name: str, port: int) -> None:

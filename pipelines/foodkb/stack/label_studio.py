@@ -18,22 +18,23 @@ _USUAL_PORT = 8081
 
 def start(home: Path) -> StudioAccess:
     """Start the server unless it is running, and wait until it answers."""
-    try:
-        launch(home)
-        return wait(home)
-    except BaseException:
-        processes.stop(home, [NAME])
-        raise
-
-
-def launch(home: Path) -> None:
+    home = home.resolve()
     if processes.is_running(home, NAME):
-        return
-    build, data = ensure_build(), home.resolve() / NAME
-    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return _wait(home)
+    with claim_port(home, NAME, _USUAL_PORT) as port:
+        try:
+            _launch(home, port)
+            return _wait(home)
+        except BaseException:
+            processes.stop(home, [NAME])
+            raise
+
+
+def _launch(home: Path, port: int) -> None:
+    build, data = ensure_build(), home / NAME
+    data.mkdir(mode=0o700, exist_ok=True)
     if not database_in(data).exists():
         Path(shutil.copy(build.empty_database, data)).replace(database_in(data))
-    port = claim_port(home, NAME, _USUAL_PORT)
     processes.start(
         home,
         NAME,
@@ -49,7 +50,7 @@ def launch(home: Path) -> None:
     )
 
 
-def wait(home: Path) -> StudioAccess:
+def _wait(home: Path) -> StudioAccess:
     processes.wait_until(home, [NAME], lambda: bool(processes.ports(home, NAME)))
     # It moves on to the next port when its own was taken while it started.
     keep_port(home, NAME, processes.ports(home, NAME)[0])

@@ -17,6 +17,7 @@ from pathlib import Path
 import psutil
 
 from foodkb.errors import FoodkbError
+from foodkb.stack.home import write_private
 
 _MARK = "FOODKB_SERVICE_MARK"
 _START_SECONDS = 900
@@ -26,27 +27,17 @@ _LOG_BYTES = 20_000_000
 
 def start(home: Path, name: str, command: Sequence[str | Path], env: Mapping[str, str]) -> None:
     """Start a service that outlives the caller, in place of whatever is left of its last run."""
-    stop(home, [name])
-    record, log, mark = _record(home, name), log_path(home, name), secrets.token_hex(16)
-    for folder in (home, record.parent, log.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if log.exists() and log.stat().st_size > _LOG_BYTES:
-        log.replace(log.with_suffix(".old.log"))
-    # The mark is on disk first, so that an interrupted start can still be stopped.
-    _write_record(record, None, mark)
-    with log.open("ab") as output, warnings.catch_warnings():
-        warnings.simplefilter("ignore", ResourceWarning)  # the child is meant to stay
-        pid = subprocess.Popen(
-            command,
-            # Without SPT_NOENV, setproctitle overwrites the environment that others can read.
-            env={**env, _MARK: mark, "SPT_NOENV": "1"},
-            cwd=home,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        ).pid
-    _write_record(record, pid, mark)
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # nobody waits for it
+        _spawn(home, name, command, env)
+
+
+def run(home: Path, name: str, command: Sequence[str | Path], env: Mapping[str, str]) -> None:
+    """Run a command to its end, with a record and a log as a service has them."""
+    try:
+        if _spawn(home, name, command, env).wait():
+            raise failure(home, name, "failed")
+    finally:
+        stop(home, [name])
 
 
 def is_running(home: Path, name: str) -> bool:
@@ -57,16 +48,20 @@ def is_running(home: Path, name: str) -> bool:
         return False
 
 
-def wait_until(home: Path, names: Collection[str], ready: Callable[[], bool]) -> None:
+def wait_until(home: Path, names: Sequence[str], ready: Callable[[], bool]) -> None:
     """Wait for services to be ready. One that ends or hangs is an error that quotes its log."""
     deadline = time.monotonic() + _START_SECONDS
     while not ready():
         time.sleep(0.5)
-        for name in names:
-            if not is_running(home, name) and not ready():
-                raise failure(home, name, "stopped while starting")
-            if time.monotonic() > deadline:
-                raise failure(home, name, f"was not ready after {_START_SECONDS // 60} minutes")
+        require_running(home, names)
+        if time.monotonic() > deadline:
+            raise failure(home, names[0], f"was not ready after {_START_SECONDS // 60} minutes")
+
+
+def require_running(home: Path, names: Collection[str]) -> None:
+    for name in names:
+        if not is_running(home, name):
+            raise failure(home, name, "has stopped")
 
 
 def failure(home: Path, name: str, what_happened: str) -> FoodkbError:
@@ -125,14 +120,39 @@ def stop_all(home: Path) -> int:
     return stop(home, recorded(home))
 
 
+def _spawn(
+    home: Path, name: str, command: Sequence[str | Path], env: Mapping[str, str]
+) -> subprocess.Popen[bytes]:
+    stop(home, [name])
+    record, log, mark = _record(home, name), log_path(home, name), secrets.token_hex(16)
+    for folder in (home, log.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if log.exists() and log.stat().st_size > _LOG_BYTES:
+        log.replace(log.with_suffix(".old.log"))
+    # The mark is on disk first, so that an interrupted start can still be stopped.
+    write_private(record, json.dumps({"pid": None, "mark": mark}))
+    with log.open("ab") as output:
+        child = subprocess.Popen(
+            command,
+            # Without SPT_NOENV, setproctitle overwrites the environment that others can read.
+            env={**env, _MARK: mark, "SPT_NOENV": "1"},
+            cwd=home,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    write_private(record, json.dumps({"pid": child.pid, "mark": mark}))
+    # The system shows a new process's environment a moment after the process itself.
+    for _ in range(100):
+        if child.poll() is not None or is_running(home, name):
+            break
+        time.sleep(0.01)
+    return child
+
+
 def _record(home: Path, name: str) -> Path:
     return home / "running" / f"{name}.json"
-
-
-def _write_record(record: Path, pid: int | None, mark: str) -> None:
-    draft = record.with_suffix(".draft")
-    draft.write_text(json.dumps({"pid": pid, "mark": mark}))
-    draft.replace(record)
 
 
 def _mark_of(process: psutil.Process) -> str | None:

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 from uv import find_uv_bin
 
 from foodkb.errors import FoodkbError
+from foodkb.stack.home import cache_folder
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +67,7 @@ def database_in(data_folder: Path) -> Path:
 def ensure_build() -> StudioBuild:
     """The finished build for these pins and this Python."""
     key = hashlib.sha256(_PINS.read_bytes() + f"{sys.base_prefix}{sys.version}".encode())
-    cache = user_cache_path("foodkb", ensure_exists=True)
-    build = StudioBuild(cache / f"label-studio-{key.hexdigest()[:12]}")
+    build = StudioBuild(cache_folder() / f"label-studio-{key.hexdigest()[:12]}")
     with FileLock(f"{build.folder}.lock"):
         if not build.empty_database.exists():
             log.info("Installing Label Studio into %s. This is done once.", build.folder)

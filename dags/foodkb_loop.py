@@ -1,0 +1,145 @@
+"""The three Airflow DAGs that turn the loop of the workspace in $FOODKB_WORKSPACE.
+
+    harvest ──items──► learn ──knowledge──► annotate
+                         ▲                     │
+                         └───────labels────────┘
+
+Each DAG's docstring is its page in the Airflow UI.
+"""
+
+import os
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any
+
+from airflow.providers.standard.operators.empty import EmptyOperator
+from airflow.sdk import DAG, Asset, AssetAny, AssetTriggeredTimetable, Param, TriggerRule, dag
+
+from foodkb_batches import OpenBatch, WaitForAnswers
+from foodkb_steps import AnnounceItems, Harvest, RunStep
+
+ITEMS = Asset("items", group="foodkb")
+LABELS = Asset("labels", group="foodkb")
+KNOWLEDGE = Asset("knowledge", group="foodkb")
+
+TASK_DEFAULTS = {
+    "owner": "foodkb",
+    "retries": int(os.environ.get("FOODKB_RETRIES") or 2),
+    "retry_delay": timedelta(minutes=1),
+    "execution_timeout": timedelta(hours=24),
+}
+
+
+def after(*assets: Asset) -> AssetTriggeredTimetable:
+    """One run for all the events that came while the last run was busy."""
+    return AssetTriggeredTimetable(assets=AssetAny(*assets), batch_asset_events=True)
+
+
+def choice(kind: str, title: str, setting: str, **rules: Any) -> Param:
+    description = f"For this run only. Left empty, it is `{setting}` in params.yaml."
+    return Param(None, type=[kind, "null"], title=title, description_md=description, **rules)
+
+
+def loop_dags(workspace: str) -> list[DAG]:
+    shared: dict[str, Any] = {
+        "default_args": TASK_DEFAULTS,
+        "start_date": datetime(2024, 1, 1, tzinfo=UTC),
+        "catchup": False,
+        "max_active_runs": 1,
+        "is_paused_upon_creation": False,
+        "tags": ["foodkb"],
+    }
+
+    @dag(
+        description="Asks the literature for new sentences",
+        schedule="@daily",
+        params={"budget": choice("integer", "Queries", "harvest.queries_per_run", minimum=1)},
+        **shared,
+    )
+    def harvest() -> None:
+        """### Harvest
+
+        Once a day, asks LitSense the queries that were asked least recently, and versions the new
+        hits and the items built from them. The asset `items` then wakes **learn**.
+        Each run's note says what it found.
+
+        **To harvest now**, trigger this DAG. `budget` sets the number of queries for that run.
+
+        | What you see | What it means | What to do |
+        |---|---|---|
+        | `fetch_hits` failed | The run's note has the cause. What was fetched is kept, and the loop goes on with it | Clear the task, or wait for the next run. Either asks only for the rest |
+        | `announce_items` is skipped | The workspace has no items | Import more foods, or harvest again |
+        """  # noqa: E501
+        fetch = Harvest(task_id="fetch_hits", workspace=workspace)
+        fetch >> AnnounceItems(
+            task_id="announce_items",
+            workspace=workspace,
+            trigger_rule=TriggerRule.ALL_DONE,
+            outlets=[ITEMS],
+        )
+        # A run takes its state from its last tasks: without this one a failed fetch ends green.
+        fetch >> EmptyOperator(task_id="confirm_harvest")
+
+    @dag(
+        description="Sends a batch to Label Studio and waits for its answers",
+        schedule=after(KNOWLEDGE),
+        params={
+            "size": choice("integer", "Batch size", "batch.size", minimum=1),
+            "strategy": choice("string", "Strategy", "batch.strategy"),
+        },
+        **shared,
+    )
+    def annotate() -> None:
+        """### Annotate
+
+        When **learn** has published, sends the next batch to Label Studio and waits. Every poll
+        versions the new answers. The batch closes when it is complete or past its deadline, and
+        the asset `labels` then wakes **learn**. Each run's note says where its batch stands.
+
+        **To set the next batch's `size` or `strategy`** (such as `uncertainty` or `random`),
+        trigger this DAG. While a batch is open, your run queues and then opens the next one.
+
+        | What you see | What it means | What to do |
+        |---|---|---|
+        | `wait_for_answers` is deferred, for days | Annotators are at work. Its log shows their progress and the deadline | Nothing. It holds no worker and survives a restart |
+        | Both tasks are skipped | The pool is exhausted, or **learn** is still busy: the note says which | Nothing, or trigger **harvest** |
+        | A task failed | The note has the cause, often that Label Studio is down. No answer is lost | Mend the cause and clear the task. No batch is sent twice |
+        """  # noqa: E501
+        opening = OpenBatch(task_id="open_batch", workspace=workspace, learn_dag_id="learn")
+        opening >> WaitForAnswers(
+            task_id="wait_for_answers",
+            workspace=workspace,
+            execution_timeout=None,  # the batch's own deadline ends the wait
+            outlets=[LABELS],
+        )
+
+    @dag(
+        description="Trains a model, scores the pool and publishes the facts",
+        schedule=after(ITEMS, LABELS),
+        **shared,
+    )
+    def learn() -> None:
+        """### Learn
+
+        After a harvest or a closed batch: trains a model and promotes it unless it is shown to be
+        worse, scores the items that have no score from it, rebuilds the facts and tags the round.
+        The asset `knowledge` then wakes **annotate**. Each run's note says what each task did.
+
+        **To get the loop going again** after any failure, trigger this DAG.
+
+        | What you see | What it means | What to do |
+        |---|---|---|
+        | `train_model` took seconds | A batch is still open, or no label changed: the note says which | Nothing |
+        | A task failed | The note has the cause. The last version stands, and no new batch opens | Mend the cause and clear the task. Finished work is not done twice |
+        """  # noqa: E501
+        step = partial(RunStep, workspace=workspace)
+        (
+            step(task_id="train_model", command="train --when-due")
+            >> step(task_id="score_pool", command="score")
+            >> step(task_id="publish_facts", command="publish", outlets=[KNOWLEDGE])
+        )
+
+    return [harvest(), annotate(), learn()]
+
+
+DAGS = loop_dags(os.environ["FOODKB_WORKSPACE"])

@@ -1,0 +1,59 @@
+"""What a demo replays: a file of hits, and the answers that were once given to their items."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from foodkb.annotation.consensus import ANNOTATORS, latest
+from foodkb.errors import FoodkbError
+from foodkb.literature import lexicon
+from foodkb.literature.hits import Hit, read_hits
+from foodkb.literature.tables import FOODS, PARTS
+from foodkb.steps import sources
+from foodkb.task import Task
+from foodkb.workspace.repository import Workspace
+
+SAMPLE = Path(__file__).with_name("sample")
+
+
+@dataclass(frozen=True)
+class Recording:
+    hits: Sequence[Hit]
+    items: pl.DataFrame  # those with enough answers to be finished
+    answers: pl.DataFrame
+    is_sample: bool
+
+
+def read_recording(task: Task, hits: Path | None, answers: Path | None) -> Recording:
+    """The two files, or the bundled sample when neither is named."""
+    if (hits is None) != (answers is None):
+        raise FoodkbError("Give both --hits and --answers, or neither for the bundled sample.")
+    recorded = task.read_labels(answers or SAMPLE / "answers.tsv")
+    given = recorded.answers.filter(status="given")
+    # An item with a single answer would hold its batch open until the deadline.
+    answered = latest(given).filter(pl.len().over("item_id") >= ANNOTATORS)
+    items = recorded.items.join(answered, on="item_id", how="semi")
+    if items.is_empty():
+        raise FoodkbError(
+            f"No item in {answers} has answers from {ANNOTATORS} annotators: "
+            "give a Label Studio export, with a row an answer and an annotator column."
+        )
+    return Recording(read_hits(hits or SAMPLE / "hits.json"), items, given, hits is None)
+
+
+def widen_lists(workspace: Workspace, items: pl.DataFrame) -> None:
+    """Add to the starter lists each food and part that the recorded items name."""
+    head = workspace.head()
+    foods = items.select("food_id", name="food").join(head.read(FOODS), on="food_id", how="anti")
+    parts = items.select("part").drop_nulls().join(head.read(PARTS), on="part", how="anti")
+    with TemporaryDirectory() as folder:
+        more = Path(folder) / "more.tsv"
+        if foods.height:
+            foods.sort(pl.all()).unique("food_id", keep="first").write_csv(more, separator="\t")
+            sources.import_foods(workspace, [lexicon.STARTER_FOODS, more])
+        if parts.height:
+            parts.unique().sort("part").write_csv(more, separator="\t")
+            sources.import_parts(workspace, [lexicon.STARTER_PARTS, more])

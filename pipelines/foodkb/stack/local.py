@@ -1,0 +1,130 @@
+"""`foodkb up` and `foodkb down`: a workspace's own Airflow and Label Studio."""
+
+import logging
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import httpx
+from filelock import FileLock
+
+from foodkb.annotation.access import find_access, save_access
+from foodkb.stack import airflow_api, airflow_services, label_studio, processes
+from foodkb.stack.home import address, stack_home, write_private
+
+log = logging.getLogger(__name__)
+
+_REPLAYED = Path(".foodkb/replayed")
+
+
+def up(workspace_root: Path) -> dict[str, Any]:
+    """Start whatever is not running, and say how to reach it."""
+    root, home = workspace_root.resolve(), stack_home(workspace_root)
+    with _one_at_a_time(home):
+        try:
+            _start(root, home)
+        except BaseException:
+            _stop(home)
+            raise
+    return _describe(root, home)
+
+
+def down(workspace_root: Path) -> dict[str, Any]:
+    home = stack_home(workspace_root)
+    with _one_at_a_time(home):
+        stopped = _stop(home)
+    summary = "Airflow and Label Studio have stopped." if stopped else "Nothing was running."
+    return {"stopped": stopped, "summary": summary}
+
+
+def wake(workspace_root: Path) -> bool:
+    """Tell the local Airflow, if it is running, that there is something new to learn from."""
+    home = stack_home(workspace_root)
+    if not airflow_services.is_running(home):
+        return False
+    try:
+        airflow_api.AirflowApi(home).announce_items()
+    except httpx.HTTPError as error:
+        log.warning("Airflow did not answer (%s): the next harvest will wake the loop.", error)
+        return False
+    return True
+
+
+def mark_replayed(workspace_root: Path) -> None:
+    """From now on, the harvest DAG runs here only when $FOODKB_LITSENSE_URL names its source."""
+    write_private(workspace_root / _REPLAYED, "Delete this file to let `foodkb up` harvest.\n")
+
+
+def _one_at_a_time(home: Path) -> FileLock:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return FileLock(home / "lock")
+
+
+def _start(root: Path, home: Path) -> None:
+    with ThreadPoolExecutor(1) as beside:
+        studio = beside.submit(_start_studio, root, home)
+        if not airflow_services.is_running(home):
+            log.info("Starting Airflow.")
+            again = airflow_services.has_run_before(home)
+            step_env = {"FOODKB_WORKSPACE": str(root), "FOODKB_HARVEST_OFF": _harvest_off(root)}
+            airflow_services.start(home, step_env, before_tasks=studio.result)
+            if again:  # there may have been an import meanwhile, and no harvest need be due
+                wake(root)
+        studio.result()
+
+
+def _start_studio(root: Path, home: Path) -> None:
+    if _has_own_studio():
+        find_access(root)
+        return
+    if not processes.is_running(home, label_studio.NAME):
+        log.info("Starting Label Studio.")
+    save_access(root, label_studio.start(home))
+
+
+def _stop(home: Path) -> int:
+    return airflow_services.stop(home) + processes.stop_all(home)
+
+
+def _has_own_studio() -> bool:
+    return bool(os.environ.get("FOODKB_LABEL_STUDIO_URL"))
+
+
+def _harvest_off(root: Path) -> str:
+    if (root / _REPLAYED).exists() and not os.environ.get("FOODKB_LITSENSE_URL"):
+        return (
+            "Harvesting is off, because this workspace holds a demo's replayed data. "
+            "For real work, make another with `foodkb init`."
+        )
+    return os.environ.get("FOODKB_HARVEST_OFF", "")
+
+
+def _describe(root: Path, home: Path) -> dict[str, Any]:
+    airflow = {
+        "url": address(home, airflow_api.NAME),
+        "user": airflow_api.USER,
+        "password": airflow_api.password(home),
+    }
+    access = find_access(root)
+    studio = {"url": access.url}
+    lines = ["Airflow        {url}  user {user}  password {password}".format_map(airflow)]
+    if _has_own_studio():
+        lines.append(f"Label Studio   {access.url}  (yours, from FOODKB_LABEL_STUDIO_URL)")
+    else:
+        studio |= {
+            "user": label_studio.USER,
+            "password": label_studio.password(home),
+            "invitation": label_studio.invitation_link(access),
+        }
+        lines += [
+            "Label Studio   {url}  user {user}  password {password}".format_map(studio),
+            f"Annotators sign up at {studio['invitation']}",
+        ]
+    lines += [_harvest_off(root), "`foodkb up` shows this again, and `foodkb down` stops them."]
+    return {
+        "airflow": airflow,
+        "label_studio": studio,
+        "logs": str(home / "logs"),
+        "summary": "\n".join(filter(None, lines)),
+    }
