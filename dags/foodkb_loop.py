@@ -10,6 +10,7 @@ Each DAG's docstring is its page in the Airflow UI.
 import os
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from inspect import cleandoc
 from typing import Any
 
 from airflow.providers.standard.operators.empty import EmptyOperator
@@ -65,11 +66,13 @@ def loop_dags(workspace: str) -> list[DAG]:
 
         **To harvest now**, trigger this DAG. `budget` sets the number of queries for that run.
 
-        | What you see | What it means | What to do |
-        |---|---|---|
-        | `fetch_hits` failed | The run's note has the cause. What was fetched is kept, and the loop goes on with it | Clear the task, or wait for the next run. Either asks only for the rest |
-        | `announce_items` is skipped | The workspace has no items | Import more foods, or harvest again |
-        """  # noqa: E501
+        #### If you see
+
+        - **`fetch_hits` failed.** The note has the cause. What was fetched is kept, and the loop
+          goes on with it. Clear the task or wait for the next run: either asks only for the rest.
+        - **`announce_items` is skipped.** The workspace has no items yet. Import more foods, or
+          harvest again.
+        """
         fetch = Harvest(task_id="fetch_hits", workspace=workspace)
         fetch >> AnnounceItems(
             task_id="announce_items",
@@ -99,12 +102,15 @@ def loop_dags(workspace: str) -> list[DAG]:
         **To set the next batch's `size` or `strategy`** (such as `uncertainty` or `random`),
         trigger this DAG. While a batch is open, your run queues and then opens the next one.
 
-        | What you see | What it means | What to do |
-        |---|---|---|
-        | `wait_for_answers` is deferred, for days | Annotators are at work. Its log shows their progress and the deadline | Nothing. It holds no worker and survives a restart |
-        | Both tasks are skipped | The pool is exhausted, or **learn** is still busy: the note says which | Nothing, or trigger **harvest** |
-        | A task failed | The note has the cause, often that Label Studio is down. No answer is lost | Mend the cause and clear the task. No batch is sent twice |
-        """  # noqa: E501
+        #### If you see
+
+        - **`wait_for_answers` is deferred, even for days.** Annotators are at work. Its log shows
+          their progress and the deadline. It holds no worker and survives a restart.
+        - **Both tasks are skipped.** The pool is exhausted until the next harvest, or **learn** is
+          still busy and will wake this DAG again. The note says which.
+        - **A task failed.** The note has the cause, often that Label Studio is down. Mend it and
+          clear the task. No answer is lost, and no batch is sent twice.
+        """
         opening = OpenBatch(task_id="open_batch", workspace=workspace, learn_dag_id="learn")
         opening >> WaitForAnswers(
             task_id="wait_for_answers",
@@ -127,11 +133,13 @@ def loop_dags(workspace: str) -> list[DAG]:
 
         **To get the loop going again** after any failure, trigger this DAG.
 
-        | What you see | What it means | What to do |
-        |---|---|---|
-        | `train_model` took seconds | A batch is still open, or no label changed: the note says which | Nothing |
-        | A task failed | The note has the cause. The last version stands, and no new batch opens | Mend the cause and clear the task. Finished work is not done twice |
-        """  # noqa: E501
+        #### If you see
+
+        - **`train_model` took only seconds.** A batch is still open, or no label has changed. The
+          note says which.
+        - **A task failed.** The note has the cause. The last version stands, and no new batch
+          opens. Mend the cause and clear the task: finished work is not done twice.
+        """
         step = partial(RunStep, workspace=workspace)
         (
             step(task_id="train_model", command="train --when-due")
@@ -139,7 +147,10 @@ def loop_dags(workspace: str) -> list[DAG]:
             >> step(task_id="publish_facts", command="publish", outlets=[KNOWLEDGE])
         )
 
-    return [harvest(), annotate(), learn()]
+    dags = [harvest(), annotate(), learn()]
+    for built in dags:
+        built.doc_md = cleandoc(built.doc_md or "")  # indented Markdown would show as code
+    return dags
 
 
 DAGS = loop_dags(os.environ["FOODKB_WORKSPACE"])

@@ -19,6 +19,7 @@ from foodkb.knowledge.search import find_facts
 from foodkb.literature.litsense import HITS_PER_REPLY
 from foodkb.literature.replay import serve_hits
 from foodkb.params import ModelParams
+from foodkb.relations.model.base import find_base
 from foodkb.stack import local
 from foodkb.stack.home import stack_home
 from foodkb.steps.create import create_workspace
@@ -69,8 +70,6 @@ def _unused_folder() -> Path:
 
 def _fetch_model(model: ModelParams) -> None:
     """Download while the services start. A failure is left for the first step that needs it."""
-    from foodkb.relations.model.base import find_base
-
     with suppress(FoodkbError):
         find_base(model.base, model.revision)
 
