@@ -20,13 +20,17 @@ splits:
   paper_share: 0.15 # of all papers belong to validation, and as many to test
 
 model:
+  method: one-pass # or plain: any encoder, reading sentence [SEP] relation once for each pair
   base: cross-encoder/nli-deberta-v3-base # a Hugging Face name, or a folder
   revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
 
+# Give lists for the first three to try every combination and keep the most precise on validation.
 training:
   epochs: 3
   batch_size: 16
   learning_rate: 4.0e-05
+  skips_as_negatives: true # so that a wrongly tagged entity scores low
+  calibrate: true # on validation
 
 facts:
   min_precision: 0.85 # that predicted facts must be shown to reach on validation

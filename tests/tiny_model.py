@@ -1,12 +1,16 @@
-"""A tiny DeBERTa-v3 entailment model with random weights, made offline in a moment."""
+"""Tiny models with random weights, made offline in a moment, and made-up pairs to teach them."""
 
 import json
 import string
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+
+from foodkb.params import parse_params, preset_text
+from foodkb.relations.schema import PAIR_COLUMNS
 
 HIDDEN, INNER, LAYERS, BUCKETS = 32, 64, 2, 256
 SPECIAL = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]
@@ -14,17 +18,66 @@ WORDS = "The the of and in is are a no not contains contain rich found with from
 
 
 def build(folder) -> Path:
-    """Write the model into the folder, which `model.base` can then name."""
+    """Write a DeBERTa-v3 entailment model into the folder, which `model.base` can then name."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    tokenizer = make_tokenizer()
+    tokenizer = _tokenizer()
     tokenizer.save(str(folder / "tokenizer.json"))
     (folder / "config.json").write_text(json.dumps(_config(tokenizer.get_vocab_size())))
     save_file(_weights(tokenizer.get_vocab_size()), folder / "model.safetensors", {"format": "pt"})
     return folder
 
 
-def make_tokenizer():
+def build_bert(folder) -> Path:
+    """A stand-in for BioBERT: an encoder with no classifier."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    from foodkb.learning.training import seeded
+
+    letters = [start + letter for start in ("", "##") for letter in string.ascii_letters]
+    words = dict.fromkeys([*SPECIAL, *letters, *WORDS.split()])
+    tokenizer = BertTokenizer({word: i for i, word in enumerate(words)}, do_lower_case=False)
+    tokenizer.save_pretrained(folder)
+    shape = {"hidden_size": HIDDEN, "intermediate_size": INNER, "num_attention_heads": 2}
+    with seeded(0):
+        config = BertConfig(vocab_size=len(words), num_hidden_layers=1, **shape)
+        BertModel(config).save_pretrained(folder)
+    return Path(folder)
+
+
+def settings(base, preset="default", **training):
+    return parse_params(preset_text(preset, {"model": {"base": str(base)}, "training": training}))
+
+
+def pair(sentence, food, chemical, label="negative", part=None):
+    row = {"sentence": sentence, "food": food, "part": part, "chemical": chemical, "label": label}
+    for role in ("food", "part", "chemical"):
+        start = sentence.find(row[role]) if row[role] else -1
+        row[f"{role}_spans"] = (
+            [{"start": start, "end": start + len(row[role])}] if start >= 0 else []
+        )
+    return row
+
+
+def frame(*pairs):
+    return pl.DataFrame(list(pairs), schema={**PAIR_COLUMNS, "label": pl.String})
+
+
+LABELLED = frame(
+    *(
+        row
+        for food in ("apple", "kale", "oat", "plum", "sweet potato", "leek")
+        for row in (
+            pair(f"The {food} leaf is rich in iron.", food, "iron", "positive"),
+            pair(f"The {food} leaf is rich in iron.", food, "iron", "positive", part="leaf"),
+            pair(f"no zinc was found with {food}", food, "zinc"),
+            pair(f"The {food} leaf is rich in DNA.", food, "DNA", "skip"),
+        )
+    )
+)
+
+
+def _tokenizer():
     letters = string.ascii_lowercase
     pieces = ["▁", *string.ascii_letters, *string.digits, *string.punctuation]
     pieces += [start + a + b for start in ("", "▁") for a in letters for b in letters]

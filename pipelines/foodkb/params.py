@@ -2,11 +2,13 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product, starmap
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
 from foodkb.errors import FoodkbError
 from foodkb.shipped import SHIPPED
@@ -37,14 +39,35 @@ class SplitParams(Section):
 
 
 class ModelParams(Section):
+    method: Literal["one-pass", "plain"]
     base: str = Field(min_length=1)
     revision: str | None
 
 
+@dataclass(frozen=True)
+class Setting:
+    """One point of the training grid."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+
+
+T = TypeVar("T")
+OneOrMore = Annotated[
+    list[T], Field(min_length=1), BeforeValidator(lambda v: v if isinstance(v, list) else [v])
+]
+
+
 class TrainingParams(Section):
-    epochs: int = Field(ge=1)
-    batch_size: int = Field(ge=1)
-    learning_rate: float = Field(gt=0)
+    epochs: OneOrMore[PositiveInt]
+    batch_size: OneOrMore[PositiveInt]
+    learning_rate: OneOrMore[Annotated[float, Field(gt=0, lt=1)]]
+    skips_as_negatives: bool
+    calibrate: bool
+
+    def grid(self) -> list[Setting]:
+        return list(starmap(Setting, product(self.epochs, self.batch_size, self.learning_rate)))
 
 
 class FactParams(Section):

@@ -19,6 +19,11 @@ class Hardware:
     def is_gpu(self) -> bool:
         return self.device.type == "cuda"
 
+    @property
+    def batch_tokens(self) -> int:
+        """How many tokens go through a network at once: enough to fill a GPU, or a CPU's cache."""
+        return 16384 if self.is_gpu else 768
+
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
@@ -34,6 +39,9 @@ def find_hardware() -> Hardware:
         raise FoodkbError(
             f"FOODKB_PRECISION is {precision!r}: set it to one of {', '.join(PRECISIONS)}."
         )
+    # oneDNN keeps a kernel and its buffers for every shape it meets, and packed shapes all differ.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
     if torch.cuda.is_available():
         device, native = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
     else:

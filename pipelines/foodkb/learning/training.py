@@ -7,9 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from foodkb.errors import FoodkbError
 from foodkb.learning.hardware import Hardware
+from foodkb.params import Setting
 from foodkb.progress import track
 
 T = TypeVar("T")
@@ -41,20 +44,13 @@ def runs(things: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[
         yield run
 
 
-def shuffled_steps(
-    examples: Sequence[T],
-    *,
-    epochs: int,
-    batch_size: int,
-    seed: int,
-    size: Callable[[T], int] = lambda _: 1,
-) -> list[list[T]]:
-    """The examples of every step. `size` says for how many labels an example counts."""
-    random = np.random.default_rng(seed)
+def shuffled_steps(examples: int, setting: Setting, seed: int) -> list[list[int]]:
+    """Which examples each step takes. An epoch's steps differ in size by one at most."""
+    random, steps = np.random.default_rng(seed), math.ceil(examples / setting.batch_size)
     return [
-        step
-        for _ in range(epochs)
-        for step in runs((examples[i] for i in random.permutation(len(examples))), size, batch_size)
+        step.tolist()
+        for _ in range(setting.epochs)
+        for step in np.array_split(random.permutation(examples), steps)
     ]
 
 
@@ -96,3 +92,19 @@ def fit(
     if not history.isfinite().all():
         raise FoodkbError("Training diverged: lower training.learning_rate in params.yaml.")
     return history.tolist()
+
+
+def binary_losses(
+    logits: Callable[[list[int]], Iterable[tuple[list[int], torch.Tensor]]],
+    positive: NDArray[np.bool_],
+    hardware: Hardware,
+) -> Callable[[list[int]], Iterator[torch.Tensor]]:
+    """A step's mean cross-entropy, from a function that yields some examples and their logits."""
+    targets = torch.tensor(positive, dtype=torch.float32)
+
+    def losses(step: list[int]) -> Iterator[torch.Tensor]:
+        for rows, piece in logits(step):
+            wanted = hardware.put(targets[rows])
+            yield binary_cross_entropy_with_logits(piece, wanted, reduction="sum") / len(step)
+
+    return losses

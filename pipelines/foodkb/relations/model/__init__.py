@@ -1,88 +1,101 @@
 """The relation model: how likely a sentence is to state that a food contains a chemical."""
 
-import json
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
-import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file, save_file
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from foodkb.learning.hardware import find_hardware
-from foodkb.learning.training import fit, runs, seeded, shuffled_steps
-from foodkb.params import Params
+from foodkb.params import ModelParams, Params, Setting
 from foodkb.progress import track
-from foodkb.relations.model.base import Base, find_base
-from foodkb.relations.model.encoding import Group, Vocabulary, marked, one_pass, read_vocabulary
-from foodkb.relations.model.network import Network
-from foodkb.relations.model.packing import pack
+from foodkb.relations.model import one_pass
+from foodkb.relations.model.calibration import Calibration, calibrate
+from foodkb.relations.model.folder import Card, read_card
 from foodkb.task import Scorer
 
-CHUNK = 1024
+CHUNK = 2048  # pairs that are held as tokens at once
+
+Logits = Callable[[pl.DataFrame], NDArray[np.float32]]
+
+
+class Method(Protocol):
+    def fit(
+        self, train: pl.DataFrame, model: ModelParams, setting: Setting, seed: int, out: Path
+    ) -> tuple[ModelParams, list[float]]:
+        """Write weights into `out`. Returns `model` with its base pinned, and each step's loss."""
+
+    def read(self, folder: Path, model: ModelParams) -> Logits:
+        """Open what `fit` wrote."""
 
 
 def train(train: pl.DataFrame, val: pl.DataFrame, params: Params, out: Path) -> dict[str, Any]:
-    base, hardware = find_base(params.model.base, params.model.revision), find_hardware()
-    network, settings = Network(base, hardware), params.training
-    groups = one_pass(train, read_vocabulary(base.folder / "tokenizer.json"), settings.batch_size)
-    targets = torch.from_numpy((train["label"] == "positive").to_numpy().astype(np.float32))
-    steps = shuffled_steps(
-        groups,
-        epochs=settings.epochs,
-        batch_size=settings.batch_size,
-        seed=params.seed,
-        size=lambda group: len(group.rows),
-    )
-
-    def losses(step: list[Group]) -> Iterator[torch.Tensor]:
-        for run in runs(step, len, 16384 if hardware.is_gpu else 1024):
-            batch = pack(run, hardware)
-            wanted = hardware.put(targets[batch.rows])
-            loss = binary_cross_entropy_with_logits(network(batch), wanted, reduction="sum")
-            yield loss / settings.batch_size
-
-    tuned = network.thaw()
-    network.dropout = 0.1
-    with seeded(params.seed):
-        rates = [(weight, settings.learning_rate) for weight in tuned.values()]
-        history = fit(rates, steps, losses, hardware)
-    out.mkdir(parents=True, exist_ok=True)
-    save_file({name: w.detach().cpu() for name, w in tuned.items()}, out / "weights.safetensors")
-    (out / "model.json").write_text(json.dumps({"base": base.name, "revision": base.revision}))
-    return {"steps": len(steps), "loss": round(float(np.mean(history)), 4)}
+    """Fit each setting of the grid, and keep the first that is the most precise on validation."""
+    if not params.training.skips_as_negatives:
+        train, val = (rows.filter(pl.col("label") != "skip") for rows in (train, val))
+    positive = (val["label"] == "positive").to_numpy()
+    grid = params.training.grid()
+    trials: list[dict[str, Any]] = []
+    for setting in grid if positive.any() else grid[:1]:  # with no positive, all would tie at 0
+        with TemporaryDirectory(prefix="foodkb-") as folder:
+            trials.append(_try(train, val, params, setting, Path(folder)))
+            best = max(trials, key=lambda trial: trial["val_precision"] or 0)
+            if best is trials[-1]:
+                shutil.copytree(folder, out, copy_function=shutil.move, dirs_exist_ok=True)
+    return best | ({"grid": trials} if len(grid) > 1 else {})
 
 
 def load(folder: Path) -> Scorer:
-    card = json.loads((folder / "model.json").read_bytes())
-    base = find_base(card["base"], card["revision"])
-    network = Network(base, find_hardware(), load_file(folder / "weights.safetensors"))
-    return _scorer(base, network, one_pass)
+    card = read_card(folder)
+    return _scorer(_method(card.model).read(folder, card.model), card.calibration)
 
 
 def pretrained(params: Params) -> Scorer | None:
-    base = find_base(params.model.base, params.model.revision)
-    return _scorer(base, Network(base, find_hardware()), marked)
+    if params.model.method == "plain":  # its classifier starts from random weights
+        return None
+    return _scorer(one_pass.read(None, params.model), Calibration())
 
 
-def _scorer(
-    base: Base, network: Network, encode: Callable[[pl.DataFrame, Vocabulary], list[Group]]
-) -> Scorer:
-    vocabulary = read_vocabulary(base.folder / "tokenizer.json")
+def _method(model: ModelParams) -> Method:
+    if model.method == "plain":
+        from foodkb.relations.model import plain  # transformers takes seconds to import
 
-    @torch.no_grad()
-    def score(items: pl.DataFrame) -> NDArray[np.float32]:
-        scores = np.empty(len(items), np.float32)
-        order = items["sentence"].hash().arg_sort().to_numpy()
-        for start in track(range(0, len(items), CHUNK), "Scoring"):
-            rows = order[start : start + CHUNK]
-            groups = sorted(encode(items[rows], vocabulary), key=len)
-            for run in runs(groups, len, 16384 if network.hardware.is_gpu else 1024):
-                batch = pack(run, network.hardware)
-                scores[rows[batch.rows]] = network(batch).sigmoid().cpu().numpy()
-        return scores
+        return plain
+    return one_pass
 
-    return score
+
+def _try(
+    train: pl.DataFrame, val: pl.DataFrame, params: Params, setting: Setting, folder: Path
+) -> dict[str, Any]:
+    method = _method(params.model)
+    model, losses = method.fit(train, params.model, setting, params.seed, folder)
+    # Validation is scored from the stored weights, exactly as the pool will be.
+    logits = _in_chunks(method.read(folder, model), val)
+    positive = (val["label"] == "positive").to_numpy()
+    calibration = calibrate(logits, positive) if params.training.calibrate else Calibration()
+    Card(model=model, calibration=calibration).save(folder)
+    accepted = positive[calibration(logits) >= 0.5]
+    return asdict(setting) | {
+        "steps": len(losses),
+        "loss_by_epoch": np.reshape(losses, (setting.epochs, -1)).mean(1).round(4).tolist(),
+        "calibration": asdict(calibration),
+        "val_precision": round(float(accepted.mean()), 4) if len(accepted) else None,
+    }
+
+
+def _scorer(logits: Logits, calibration: Calibration) -> Scorer:
+    return lambda items: calibration(_in_chunks(logits, items))
+
+
+def _in_chunks(logits: Logits, items: pl.DataFrame) -> NDArray[np.float32]:
+    """Memory stays bounded for any pool. The pairs of a sentence are kept together."""
+    result = np.empty(len(items), np.float32)
+    order = np.argsort(items["sentence"].hash().to_numpy(), kind="stable")
+    for start in track(range(0, len(items), CHUNK), "Scoring"):
+        rows = order[start : start + CHUNK]
+        result[rows] = logits(items[rows])
+    return result

@@ -18,35 +18,47 @@ class Base:
 
 def find_base(name: str, revision: str | None) -> Base:
     """The base model on disk. Once a pinned revision is cached, this needs no network."""
-    folder = Path(name).expanduser()
-    if folder.is_dir():
+    if folder := local_folder(name):
         if missing := [file for file in FILES if not (folder / file).is_file()]:
             raise FoodkbError(
                 f"The base model in {folder} lacks {', '.join(missing)}: save it there with "
                 "transformers' save_pretrained, or correct model.base in params.yaml."
             )
-        return Base(str(folder.resolve()), None, folder.resolve())
+        return Base(str(folder), None, folder)
+    # The cache names a folder by its commit, so a branch cannot move between one file and the next.
+    folder = fetch(name, revision, FILES[0]).parent
+    for file in FILES[1:]:
+        fetch(name, folder.name, file)
+    return Base(name, folder.name, folder)
+
+
+def local_folder(name: str) -> Path | None:
+    """The folder that the name means, or None for a name on the hub."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder.resolve()
     if folder.is_absolute() or name.startswith("."):
         raise FoodkbError(
             f"The base model's folder {folder} does not exist: put it back, or correct "
             "model.base in params.yaml."
         )
-    return _fetch(name, revision)
+    return None
 
 
-def _fetch(name: str, revision: str | None) -> Base:
+def fetch(name: str, revision: str | None, file: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
     try:
-        for file in FILES:
-            folder = Path(hf_hub_download(name, file, revision=revision)).parent
-            revision = folder.name  # the commit, so that a branch cannot move between files
+        return Path(hf_hub_download(name, file, revision=revision))
     except Exception as error:  # the hub's client has no one class for its failures
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
-        raise FoodkbError(
-            f"The base model {name} could not be fetched from Hugging Face ({cause}): check the "
-            "network and model.base and model.revision in params.yaml, or name a folder that "
-            "holds the model."
-        ) from error
-    return Base(name, revision, folder)
+        raise unfetched(name, error) from error
+
+
+def unfetched(name: str, error: Exception) -> FoodkbError:
+    cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
+    return FoodkbError(
+        f"The base model {name} could not be loaded ({cause}): check that Hugging Face can be "
+        "reached and that model.base and model.revision in params.yaml are right, or name a "
+        "folder that holds the model."
+    )

@@ -1,30 +1,28 @@
 """Pairs as tokens: a sentence once, with its relations behind it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from foodkb.learning.training import runs
+from foodkb.relations.model.mentions import (
+    ROLES,
+    Ints,
+    Pair,
+    closest_mentions,
+    mark,
+    read_pairs,
+    window,
+)
 
-ROLES = ("food", "part", "chemical")
-MARKS = {"food": "@", "part": "*", "chemical": "#"}
-COLUMNS = ("sentence", *ROLES, *(f"{role}_spans" for role in ROLES))
-
-SENTENCE_TOKENS = 256
 NAME_CHARACTERS = 120
 RELATION_TOKENS = 96
 GROUP_TOKENS = 256  # of relations behind one copy of a sentence: attention costs their square
-
-Pair = dict[str, Any]
-Span = tuple[int, int]
-Ints = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -64,33 +62,32 @@ def read_vocabulary(file: Path) -> Vocabulary:
     return Vocabulary(file)
 
 
-def one_pass(pairs: pl.DataFrame, vocabulary: Vocabulary, most: int | None = None) -> list[Group]:
-    """Groups of at most `most` relations, in which the sentence does not see the relations."""
+def one_pass(pairs: pl.DataFrame, vocabulary: Vocabulary) -> list[Group]:
+    """Groups in which the sentence does not see the relations."""
     by_sentence: dict[str, list[tuple[int, Pair]]] = {}
-    for row, pair in enumerate(pairs.select(COLUMNS).iter_rows(named=True)):
+    for row, pair in enumerate(read_pairs(pairs)):
         by_sentence.setdefault(pair["sentence"], []).append((row, pair))
     groups = []
     for sentence, members in by_sentence.items():
         ids, offsets = vocabulary.split(sentence)
         by_window: dict[bytes, list[tuple[int, Ints]]] = {}
         for row, pair in members:
-            kept = ids[_window(offsets, _closest_mentions(pair).values())]
+            kept = ids[window(offsets, closest_mentions(pair).values())]
             by_window.setdefault(kept.tobytes(), []).append((row, _relation(pair, vocabulary)))
-        for window, relations in by_window.items():
+        for kept_ids, relations in by_window.items():
             for run in runs(relations, lambda relation: len(relation[1]), GROUP_TOKENS):
-                for few in runs(run, lambda _: 1, most or len(run)):
-                    groups.append(_group(np.frombuffer(window, np.int64), few, vocabulary))
+                groups.append(_group(np.frombuffer(kept_ids, np.int64), run, vocabulary))
     return groups
 
 
 def marked(pairs: pl.DataFrame, vocabulary: Vocabulary) -> list[Group]:
     """Each pair alone under ordinary attention, with its mentions marked in the sentence."""
     groups = []
-    for row, pair in enumerate(pairs.select(COLUMNS).iter_rows(named=True)):
-        text, mentions = _mark(pair)
+    for row, pair in enumerate(read_pairs(pairs)):
+        text, mentions = mark(pair)
         sentence, offsets = vocabulary.split(text)
         cls, sep = [vocabulary.cls], [vocabulary.sep]
-        kept = sentence[_window(offsets, mentions)]
+        kept = sentence[window(offsets, mentions)]
         ids = np.concatenate([cls, kept, sep, _relation(pair, vocabulary), sep])
         groups.append(
             Group(ids, np.arange(len(ids)), np.zeros_like(ids), np.array([0]), np.array([row]))
@@ -120,45 +117,3 @@ def _group(sentence: Ints, relations: Sequence[tuple[int, Ints]], vocabulary: Vo
         heads=np.cumsum(lengths)[:-1],
         rows=np.array([row for row, _ in relations]),
     )
-
-
-def _closest_mentions(pair: Pair) -> dict[str, Span]:
-    """One mention of each role that has any: those that lie closest together."""
-    spans = {
-        role: [(span["start"], span["end"]) for span in pair[f"{role}_spans"]]
-        for role in ROLES
-        if pair[f"{role}_spans"]
-    }
-
-    def around(anchor: Span) -> dict[str, Span]:
-        return {
-            role: min(mentions, key=lambda span: abs(span[0] - anchor[0]))
-            for role, mentions in spans.items()
-        }
-
-    return min(
-        (around(anchor) for mentions in spans.values() for anchor in mentions),
-        key=lambda chosen: max(chosen.values())[1] - min(chosen.values())[0],
-        default={},
-    )
-
-
-def _window(offsets: Ints, mentions: Iterable[Span]) -> Ints:
-    """Which tokens to keep: all, or of a very long sentence those nearest to the mentions."""
-    if len(offsets) <= SENTENCE_TOKENS:
-        return np.arange(len(offsets))
-    starts = [start for start, _ in mentions] or [0]
-    distance = np.abs(offsets[:, :1] - np.array(starts)).min(axis=1)
-    return np.sort(np.argsort(distance, kind="stable")[:SENTENCE_TOKENS])
-
-
-def _mark(pair: Pair) -> tuple[str, list[Span]]:
-    """The sentence with marks around the mentions, and where those now lie."""
-    sentence, text, done, moved = pair["sentence"], "", 0, []
-    for role, (start, end) in sorted(_closest_mentions(pair).items(), key=lambda item: item[1]):
-        if start >= done:  # a part inside a food's name stays unmarked
-            text += sentence[done:start]
-            mention = f"{MARKS[role]} {sentence[start:end]} {MARKS[role]}"
-            moved.append((len(text), len(text) + len(mention)))
-            text, done = text + mention, end
-    return text + sentence[done:], moved

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from foodkb.learning.hardware import Hardware
-from foodkb.relations.model.encoding import Group, Ints
+from foodkb.relations.model.encoding import Group
+from foodkb.relations.model.mentions import Ints
 
 
 @dataclass(frozen=True)
