@@ -41,5 +41,5 @@ lint: install
 # After a change to the dependencies. No local version label, so that any build of torch will do.
 pins:
 	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --no-header --no-annotate \
-		--constraints requirements.txt | sed 's/+cpu$$//' > requirements.new
-	mv requirements.new requirements.txt
+		--output-file requirements.txt
+	sed -i 's/+cpu$$//' requirements.txt

@@ -3,6 +3,7 @@
 seed: 0
 
 harvest:
+  sources: [litsense, pubtator3]
   queries_per_run: 200 # the least recently asked go first
   rest_days: 30 # a query is not asked again sooner than this
 

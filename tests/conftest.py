@@ -2,12 +2,13 @@ import json
 import os
 import secrets
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from foodkb.cli.commands import app
+from foodkb.cli import app
 from foodkb.stack import label_studio, processes
 from foodkb.steps.create import create_workspace
 from foodkb.workspace.git import git
@@ -16,13 +17,22 @@ from tests import tiny_model
 from tests.annotators import Annotator
 
 
+@pytest.fixture(scope="session")
+def dead_address():
+    """A loopback port that the tests hold, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _sealed_environment():
+def _sealed_environment(dead_address):
     """No test reaches NCBI, or the workspace and Label Studio of the person who runs it."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ("WORKSPACE", "LABEL_STUDIO_URL", "LABEL_STUDIO_TOKEN", "ONLY_ITEMS"):
             patch.delenv(f"FOODKB_{name}", raising=False)
-        patch.setenv("FOODKB_LITSENSE_URL", "http://127.0.0.1:9/")
+        for source in ("LITSENSE", "PUBTATOR"):
+            patch.setenv(f"FOODKB_{source}_URL", dead_address)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield
 

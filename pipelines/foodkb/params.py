@@ -19,6 +19,7 @@ class Section(BaseModel):
 
 
 class HarvestParams(Section):
+    sources: list[Literal["litsense", "pubtator3"]] = Field(min_length=1)
     queries_per_run: int = Field(ge=1)
     rest_days: float = Field(ge=0)
 

@@ -270,9 +270,9 @@ def test_batch_outlives_the_food_list(foodkb, workspace, fill, tmp_path):
     assert foodkb("batch", "collect")["items"] == 4
 
 
-def test_unreachable_label_studio_draws_nothing(foodkb, workspace, fill, monkeypatch):
+def test_unreachable_label_studio_draws_nothing(foodkb, workspace, fill, monkeypatch, dead_address):
     fill(1)
-    monkeypatch.setenv("FOODKB_LABEL_STUDIO_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("FOODKB_LABEL_STUDIO_URL", dead_address)
     with pytest.raises(FoodkbError, match="does not answer"):
         foodkb("batch", "open")
     assert workspace.head().count(BATCHES) == 0

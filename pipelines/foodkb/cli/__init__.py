@@ -3,9 +3,14 @@
 import logging
 import signal
 import sys
+from importlib import import_module
 
-from foodkb.cli.commands import app
+from foodkb.cli.groups import app
 from foodkb.errors import FoodkbError
+
+# Each module adds its commands, and --help lists them in this order.
+for _area in ("services", "sources", "annotation", "learning", "measuring", "knowledge"):
+    import_module(f"{__name__}.{_area}")
 
 
 def main() -> None:

@@ -49,7 +49,7 @@ def import_labels(
             f" {left_out:,} training labels share a paper, sentence or relation with a "
             "held-out item: they are kept, but not trained on."
         )
-    return counts | {"items": items.height, "new_answers": answers.height, "summary": summary}
+    return {**counts, "items": items.height, "new_answers": answers.height, "summary": summary}
 
 
 def _new_answers(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:

@@ -26,7 +26,7 @@ def publish(workspace: Workspace) -> dict[str, Any]:
                 summary += f" This version is tagged {tag}."
             else:
                 summary += f" Round {ending} is tagged once `foodkb train` has seen its labels."
-    return counts | {"round": ending if tag else now.number, "tag": tag, "summary": summary}
+    return {**counts, "round": ending if tag else now.number, "tag": tag, "summary": summary}
 
 
 def _ending(workspace: Workspace, head: Commit, now: Round) -> int | None:

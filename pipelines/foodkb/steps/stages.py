@@ -11,14 +11,11 @@ import polars as pl
 from foodkb.annotation.agreement import alpha
 from foodkb.annotation.consensus import consensus
 from foodkb.ids import content_id
-from foodkb.knowledge.facts import build_facts
-from foodkb.knowledge.tables import EVIDENCE, FACTS
-from foodkb.knowledge.threshold import publishing_threshold
 from foodkb.learning import metrics, model_folder
 from foodkb.learning.splits import HELD_OUT, apart_from, assigned
-from foodkb.literature.tables import FOODS
 from foodkb.progress import track
-from foodkb.steps.scores import held_out_scores, promoted_id, scores_of
+from foodkb.steps.facts import facts
+from foodkb.steps.scores import held_out_scores, promoted_id
 from foodkb.tables import (
     ANSWERS,
     BATCHES,
@@ -110,22 +107,6 @@ def evaluate(folder: Folder) -> None:
     folder.put_json("plots/precision_recall.json", curve.select("recall", "precision").to_dicts())
     learning = folder.read(PROMOTIONS).select("round", "labels", aucpr="metric").drop_nulls()
     folder.put_json("plots/learning.json", learning.to_dicts())
-
-
-def facts(folder: Folder) -> None:
-    threshold = publishing_threshold(
-        held_out_scores(folder, VAL), folder.params.facts.min_precision
-    )
-    scores = scores_of(folder, promoted_id(folder))
-    asserted, evidence = build_facts(
-        folder.scan(ITEMS), folder.read(LABELS), scores, threshold, folder.read(FOODS)
-    )
-    folder.replace(FACTS, asserted)
-    folder.replace(EVIDENCE, evidence)
-    tiers = {tier: asserted.filter(tier=tier).height for tier in ("annotated", "predicted")}
-    folder.put_json(
-        "metrics/facts.json", {"facts": asserted.height, **tiers, "threshold": threshold}
-    )
 
 
 STAGES: dict[str, Callable[[Folder], None]] = {

@@ -19,7 +19,7 @@ _ROWS_NAMED = 5
 
 def validate(change: Folder, before: Tree) -> None:
     """Check each table that the change wrote. Parts are immutable, so only new ones are read."""
-    faults = []
+    faults: list[str] = []
     for table, files in change.new_files.items():
         rows = scan_files(list(dict.fromkeys(files)))
         if rows.head(1).collect().height:
