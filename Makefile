@@ -38,8 +38,8 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# After a change to the dependencies. No local version label, so that any build of torch will do.
+# After a change to the dependencies. Nothing of one torch build is pinned, so that any will do.
 pins:
 	$(BIN)/uv pip compile --quiet pyproject.toml --group dev --no-header --no-annotate \
 		--output-file requirements.txt
-	sed -i 's/+cpu$$//' requirements.txt
+	sed -i -E 's/[+]cpu$$//; /^(nvidia-|cuda-|triton)/d' requirements.txt
