@@ -21,6 +21,8 @@ stages:
     deps:
       - data/batches
       - data/answers
+    params:
+      - labels
     outs:
       - data/labels.parquet
       - data/splits/train.parquet
@@ -72,12 +74,13 @@ stages:
       - data/labels.parquet
       - data/splits/val.parquet
       - data/scores
+      - data/promotions
       - models/promoted
     params:
       - facts
     outs:
       - data/facts.parquet
-      - data/evidence.parquet
+      - data/evidence
     metrics:
       - metrics/facts.json:
           cache: false

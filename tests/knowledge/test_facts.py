@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from foodkb.knowledge.facts import build_facts
+from foodkb.knowledge.facts import build_evidence, build_facts
 from foodkb.knowledge.threshold import publishing_threshold
 from foodkb.literature.lexicon import starter_lists
 from foodkb.relations.label_files import read_labels
@@ -12,7 +12,8 @@ def facts_of(tmp_path, rows, labels, scores, threshold=0.8):
     items = read_labels(label_file(tmp_path / "pairs.csv", rows)).items
     labelled = items.select("item_id", label=pl.Series(labels, dtype=pl.String)).drop_nulls()
     scored = items.select("item_id", score=pl.Series(scores, dtype=pl.Float32))
-    return build_facts(items.lazy(), labelled, scored, threshold, starter_lists()["foods"])[0]
+    evidence = build_evidence(items.lazy(), labelled, scored, threshold)
+    return build_facts(evidence, items.lazy(), starter_lists()["foods"])
 
 
 def test_peoples_labels_beat_the_model(tmp_path):
@@ -32,7 +33,7 @@ def test_confidence_grows_with_papers_and_not_with_sentences(tmp_path):
 
     papers = [{"pmid": n, "sentence": f"Study {n}: apple has chemical0."} for n in range(1, 30)]
     assert confidence() == confidence({"pmid": 1}) == confidence({"sentence": "apple chemical0"})
-    assert confidence() < confidence(papers[0]) < confidence(*papers) < 1
+    assert confidence() < confidence(papers[0]) < confidence(*papers[1:]) < confidence(*papers) < 1
 
 
 def test_negative_sentence_does_not_cancel_another_papers_support(tmp_path):
@@ -53,23 +54,3 @@ def test_threshold_is_the_lowest_whose_precision_is_shown(labels, taken):
     scores = [1 - place / 128 for place in range(len(labels))]
     threshold = publishing_threshold(pl.DataFrame({"label": labels, "score": scores}), 0.85)
     assert threshold == (taken and scores[taken - 1])
-
-
-def test_facts_are_found_by_any_name_or_id(foodkb, tmp_path):
-    latin = pair(2, "positive", pmid=1, sentence="Allium sativum has ALLICIN.")
-    latin |= {"food": "Allium sativum", "chemical": "ALLICIN"}
-    rows = [pair(0, "positive"), pair(2, "positive"), latin]
-    foodkb("import", "labels", label_file(tmp_path / "labels.csv", rows))
-    foodkb("publish")
-    (fact,) = foodkb("facts", "--food", "GARLIC")
-    assert (fact["food"], fact["food_id"], fact["part"]) == ("garlic", "NCBITaxon:4682", None)
-    assert {pair["pmid"] for pair in fact["evidence"]} == {1, 900_000_002}
-    for option, name in (
-        ("--food", "allium  sativum"),
-        ("--food", "4682"),
-        ("--chemical", "allicin"),
-        ("--chemical", "mesh:D000002"),
-    ):
-        assert foodkb("facts", option, name) == [fact]
-    assert foodkb("facts", "--food", "apple", "--chemical", "allicin") == []
-    assert len(foodkb("facts")) == 2

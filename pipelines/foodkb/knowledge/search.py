@@ -4,34 +4,51 @@ from typing import Any
 
 import polars as pl
 
+from foodkb.knowledge.facts import best_first
 from foodkb.knowledge.tables import EVIDENCE, FACTS
 from foodkb.workspace.tree import Tree
 
+#: What readers get of each pair. The fact itself names the food, the part and the chemical.
+EVIDENCE_COLUMNS = (
+    pl.col("relation_id").alias("fact_id"),
+    *("item_id", "paper_id"),
+    pl.col("paper_id").str.strip_prefix("PMID:").cast(pl.Int64, strict=False).alias("pmid"),
+    *("section", "sentence", "food_spans", "part_spans", "chemical_spans"),
+    *EVIDENCE.columns,
+)
+
 
 def find_facts(
-    tree: Tree, food: str | None = None, chemical: str | None = None
+    tree: Tree, food: str | None = None, chemical: str | None = None, limit: int | None = None
 ) -> list[dict[str, Any]]:
-    """The facts about a food, a chemical or both, given by any name or id in any letter case."""
-    wanted = {"food": food, "chemical": chemical}
-    facts = (
-        tree.scan(FACTS)
-        .filter(
-            pl.lit(True), *(_is(role, name) for role, name in wanted.items() if name is not None)
-        )
-        .drop("food_names", "chemical_names")
-        .collect()
-    )
-    sentence = pl.struct(
-        pl.col("paper_id").str.strip_prefix("PMID:").cast(pl.Int64, strict=False).alias("pmid"),
-        *("sentence", "tier", "score", "food_spans", "part_spans", "chemical_spans", "item_id"),
-    )
-    evidence = (
-        tree.scan(EVIDENCE)
-        .filter(pl.col("relation_id").is_in(facts["fact_id"].implode()))
-        .group_by(fact_id="relation_id")
-        .agg(evidence=sentence)
-    )
-    return facts.join(evidence.collect(), on="fact_id", maintain_order="left").to_dicts()
+    """The best supported `limit` of the matching facts, each with all its `evidence`."""
+    facts = matching_facts(tree, food, chemical).slice(0, limit)
+    found = {fact["fact_id"]: fact | {"evidence": []} for fact in facts.iter_rows(named=True)}
+    for pair in evidence_for(tree, facts).iter_rows(named=True):
+        found[pair.pop("fact_id")]["evidence"].append(pair)
+    return list(found.values())
+
+
+def matching_facts(
+    tree: Tree, food: str | None = None, chemical: str | None = None
+) -> pl.DataFrame:
+    """The facts about a food, a chemical or both, given by any name or id in any letter case.
+
+    Annotated facts come first, and each tier is in order of confidence.
+    """
+    facts = tree.scan(FACTS)
+    for role, name in (("food", food), ("chemical", chemical)):
+        if name is not None:
+            facts = facts.filter(_is(role, name))
+    facts = facts.drop("food_names", "chemical_names")
+    return facts.sort("tier", -pl.col("confidence"), maintain_order=True).collect()
+
+
+def evidence_for(tree: Tree, facts: pl.DataFrame) -> pl.DataFrame:
+    """The pairs that support these facts, fact by fact and the best first."""
+    wanted = tree.scan(EVIDENCE).filter(pl.col("relation_id").is_in(facts["fact_id"].implode()))
+    pairs = best_first(wanted.select(EVIDENCE_COLUMNS).collect())
+    return facts.select("fact_id").join(pairs, on="fact_id", maintain_order="left_right")
 
 
 def _is(role: str, name: str) -> pl.Expr:

@@ -4,6 +4,8 @@ import polars as pl
 
 from foodkb.tables import Table
 
+TIERS = ("annotated", "predicted")
+
 FACTS = Table(
     "facts",
     "data/facts.parquet",
@@ -14,7 +16,7 @@ FACTS = Table(
         "part": pl.String,
         "chemical_id": pl.String,
         "chemical": pl.String,
-        "tier": pl.String,  # annotated or predicted
+        "tier": pl.String,
         "confidence": pl.Float64,
         "papers": pl.Int32,
         # Every name that the food and the chemical go by, in lower case, for search.
@@ -27,8 +29,14 @@ FACTS = Table(
 
 EVIDENCE = Table(
     "evidence",
-    "data/evidence.parquet",
-    {"tier": pl.String, "score": pl.Float32},  # the score is null when people labelled the pair
+    "data/evidence",
+    {
+        "tier": pl.String,
+        "label": pl.String,  # annotated pairs have this, and predicted ones the three below
+        "score": pl.Float32,
+        "model_id": pl.String,
+        "model_round": pl.Int32,  # in which that model was promoted
+    },
     holds_items=True,
     derived=True,
     may_shrink=True,

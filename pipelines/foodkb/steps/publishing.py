@@ -1,13 +1,19 @@
-"""Rebuild the knowledge base, and end the round."""
+"""Rebuild the knowledge base, end the round, and copy the facts to PostgreSQL."""
 
+import os
 from typing import Any
 
+from foodkb.errors import FoodkbError
 from foodkb.steps import stages
-from foodkb.steps.rounds import Round, current_round, finish_round, tag_name
+from foodkb.steps.editions import find_edition
+from foodkb.steps.rounds import Round, current_round, finish_round, tag_name, tagged_rounds
 from foodkb.steps.training import is_trained
 from foodkb.tables import LABELS, PROMOTED
+from foodkb.wording import counted
 from foodkb.workspace.repository import Workspace
 from foodkb.workspace.tree import Commit
+
+DATABASE_URL = "FOODKB_DATABASE_URL"
 
 
 def publish(workspace: Workspace) -> dict[str, Any]:
@@ -15,18 +21,41 @@ def publish(workspace: Workspace) -> dict[str, Any]:
         with workspace.change("Publish the facts") as change:
             stages.rebuild(change, "evaluate", "facts")
         head = workspace.head()
-        now, counts, tag = current_round(head), head.json("metrics/facts.json"), None
-        summary = (
-            f"Published {counts['facts']:,} facts: {counts['annotated']:,} annotated and "
-            f"{counts['predicted']:,} predicted."
-        )
+        now, counts, tag, note = current_round(head), head.json("metrics/facts.json"), None, ""
         if ending := _ending(workspace, head, now):
             if is_trained(head):
                 tag = finish_round(workspace, ending)
-                summary += f" This version is tagged {tag}."
+                note = f" This version is tagged {tag}."
             else:
-                summary += f" Round {ending} is tagged once `foodkb train` has seen its labels."
-    return {**counts, "round": ending if tag else now.number, "tag": tag, "summary": summary}
+                note = f" Round {ending} is tagged once `foodkb train` has seen its labels."
+        edition = find_edition(workspace)
+    changes = edition.changes()
+    counts |= {name: changes.filter(change=name).height for name in ("gained", "lost")}
+    summary = (
+        f"Published {counted(counts['facts'], 'fact')}: {counts['annotated']:,} annotated and "
+        f"{counts['predicted']:,} predicted, with {counts['gained']:,} gained and "
+        f"{counts['lost']:,} lost since {edition.start}.{note}"
+    )
+    if url := os.environ.get(DATABASE_URL):
+        copy_to_database(workspace, url)
+        summary += " PostgreSQL holds them too."
+    number = ending if tag else now.number
+    return {**counts, "round": number, "tag": tag, "database": bool(url), "summary": summary}
+
+
+def copy_to_database(workspace: Workspace, url: str) -> None:
+    """It copies whether or not anything changed, so that a retry or a new database is filled."""
+    from foodkb.knowledge import postgres
+
+    try:
+        with postgres.transaction(url) as cursor:
+            head = workspace.head()  # once it is our turn, so that an older version never wins
+            postgres.replace_facts(cursor, head, max(tagged_rounds(head), default=0))
+    except FoodkbError as error:
+        raise FoodkbError(
+            f"The facts are in the workspace, but the database at {DATABASE_URL} is as it was "
+            f"({error}): mend that and publish again."
+        ) from None
 
 
 def _ending(workspace: Workspace, head: Commit, now: Round) -> int | None:
