@@ -2,7 +2,8 @@ from collections import Counter
 from importlib.resources import files
 
 from foodkb.annotation.consensus import consensus
-from foodkb.literature.hits import hit_table, read_hits
+from foodkb.literature.hit_files import read_hits
+from foodkb.literature.hits import hit_table
 from foodkb.literature.lexicon import starter_lists
 from foodkb.relations.label_files import read_labels
 from foodkb.relations.pairs import build_pairs

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from foodkb.errors import FoodkbError
-from foodkb.literature.hits import hit_table, read_hits
+from foodkb.literature.hit_files import read_hits
+from foodkb.literature.hits import hit_table
 from tests.made_up_hits import hit
 
 APPLE = hit("An apple contains quercetin.")
@@ -32,15 +33,15 @@ def test_a_hit_keeps_its_id_whatever_its_score_or_the_order_of_its_annotations(t
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("<html>", "Invalid JSON"),
-        (json.dumps([APPLE])[:-9], "Invalid JSON"),
-        ("[" * 10_000, "Invalid JSON"),
-        (json.dumps(APPLE), "valid array"),
+        ("<html>", "is not JSON"),
+        (json.dumps([APPLE])[:-9], "is not JSON"),
+        ("[" * 10_000, "is not JSON"),
+        (json.dumps(APPLE) + "\n\n{", "row 3: it is not JSON"),
         (json.dumps([APPLE, APPLE | {"text": None}]), "hit 2: text"),
         (json.dumps([APPLE | {"pmid": "soon"}]), "hit 1: pmid: 'soon' is not a PMID"),
         (json.dumps([{"pmid": 1, "text": "Untagged."}]), "hit 1: annotations"),
     ],
-    ids=["html", "cut", "deep", "object", "text", "pmid", "annotations"],
+    ids=["html", "cut", "deep", "lines", "text", "pmid", "annotations"],
 )
 def test_a_file_that_is_no_reply_is_refused_with_the_place(tmp_path, text, message):
     with pytest.raises(FoodkbError, match=f"hits.json.*{message}"):

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foodkb.literature.hits import hit_table, read_hits
+from foodkb.literature.hit_files import read_hits
+from foodkb.literature.hits import hit_table
 from foodkb.literature.lexicon import read_foods, read_parts, starter_lists
 from foodkb.relations.label_files import read_labels
 from foodkb.relations.pairs import build_pairs

@@ -1,7 +1,8 @@
 """Commands that bring sentences in."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -16,7 +17,7 @@ def import_foods(context: Context, files: Files, as_json: Json = False) -> None:
     """Replace the food list, for example with FooDB's Food.csv."""
     from foodkb.steps import sources
 
-    output.show(sources.import_foods(open_workspace(context), files), as_json)
+    _run_import(sources.import_foods, context, files, as_json)
 
 
 @importing.command("parts")
@@ -24,15 +25,15 @@ def import_parts(context: Context, files: Files, as_json: Json = False) -> None:
     """Replace the list of food parts."""
     from foodkb.steps import sources
 
-    output.show(sources.import_parts(open_workspace(context), files), as_json)
+    _run_import(sources.import_parts, context, files, as_json)
 
 
 @importing.command("hits")
 def import_hits(context: Context, files: Files, as_json: Json = False) -> None:
-    """Add saved LitSense replies."""
+    """Add saved LitSense replies or BioC JSON files, plain or gzipped."""
     from foodkb.steps import sources
 
-    output.show(sources.import_hits(open_workspace(context), files), as_json)
+    _run_import(sources.import_hits, context, files, as_json)
 
 
 @command()
@@ -41,7 +42,19 @@ def harvest(
     budget: Annotated[int | None, Option(min=1, help="The most queries to ask.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Query LitSense for the foods asked about least recently."""
-    from foodkb.steps import sources
+    """Query LitSense and PubTator3 where new sentences still come."""
+    from foodkb.steps import harvesting
 
-    output.show(sources.harvest(open_workspace(context), budget), as_json)
+    output.show(harvesting.harvest(open_workspace(context), budget), as_json)
+
+
+def _run_import(
+    step: Callable[..., dict[str, Any]], context: Context, files: Files, as_json: bool
+) -> None:
+    from foodkb.stack import local
+
+    workspace = open_workspace(context)
+    before = workspace.head().sha
+    output.show(step(workspace, files), as_json)
+    if workspace.head().sha != before:
+        local.wake(workspace.root)

@@ -10,7 +10,8 @@ import polars as pl
 from foodkb.annotation.consensus import ANNOTATORS, latest
 from foodkb.errors import FoodkbError
 from foodkb.literature import lexicon
-from foodkb.literature.hits import Hit, read_hits
+from foodkb.literature.hit_files import read_hits
+from foodkb.literature.hits import Hit
 from foodkb.literature.tables import FOODS, PARTS
 from foodkb.steps import sources
 from foodkb.task import Task

@@ -47,7 +47,8 @@ def run_demo(
     began = time.monotonic()
     recording = read_recording(load_task("relations"), hits, answers)
     # Each query brings a reply's worth of hits that were not served yet, so these bring them all.
-    params = PARAMS | {"harvest": {"queries_per_run": len(recording.hits) // HITS_PER_REPLY + 10}}
+    queries = len(recording.hits) // HITS_PER_REPLY + 10
+    params = PARAMS | {"harvest": {"sources": ["litsense"], "queries_per_run": queries}}
     workspace = create_workspace(folder or _unused_folder(), "relations", "fast", params)
     Thread(target=_fetch_model, args=[workspace.head().params.model], daemon=True).start()
     log.info("Made the workspace %s.", workspace.root)
@@ -81,8 +82,9 @@ def _settings(litsense_url: str, offered: Path) -> dict[str, str]:
         "FOODKB_ONLY_ITEMS": str(offered),
         "FOODKB_POLL_SECONDS": "3",
         "FOODKB_RETRIES": "0",
-        # Whatever the user has set up for real work must not get the demo's batches.
+        # Whatever the user has set up for real work must not get the demo's batches or facts.
         "FOODKB_LABEL_STUDIO_URL": "",
+        "FOODKB_DATABASE_URL": "",
         "FOODKB_HARVEST_OFF": "",
     }
 

@@ -9,7 +9,7 @@ from foodkb.knowledge.tables import EVIDENCE, FACTS
 from foodkb.workspace.tree import Tree
 
 #: What readers get of each pair. The fact itself names the food, the part and the chemical.
-EVIDENCE_COLUMNS = (
+EVIDENCE_COLUMNS: tuple[str | pl.Expr, ...] = (
     pl.col("relation_id").alias("fact_id"),
     *("item_id", "paper_id"),
     pl.col("paper_id").str.strip_prefix("PMID:").cast(pl.Int64, strict=False).alias("pmid"),
@@ -23,7 +23,7 @@ def find_facts(
 ) -> list[dict[str, Any]]:
     """The best supported `limit` of the matching facts, each with all its `evidence`."""
     facts = matching_facts(tree, food, chemical).slice(0, limit)
-    found = {fact["fact_id"]: fact | {"evidence": []} for fact in facts.iter_rows(named=True)}
+    found = {fact["fact_id"]: dict(fact, evidence=[]) for fact in facts.iter_rows(named=True)}
     for pair in evidence_for(tree, facts).iter_rows(named=True):
         found[pair.pop("fact_id")]["evidence"].append(pair)
     return list(found.values())

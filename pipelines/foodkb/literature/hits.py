@@ -1,18 +1,18 @@
-"""A LitSense reply, from the service or from a file, as rows of the hits table."""
+"""A hit, which every source gives in LitSense's shape, and the table of hits."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NamedTuple, NotRequired, TypeVar
 
 import polars as pl
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
 from pydantic_core import to_json
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from foodkb.errors import FoodkbError
 from foodkb.ids import content_id
 from foodkb.literature.tables import HITS
-from foodkb.userfiles import number_id, read_text
+from foodkb.userfiles import number_id
+
+T = TypeVar("T")
 
 
 def pmid(text: str) -> int:
@@ -23,37 +23,42 @@ def _optional_pmid(value: Any) -> int | None:
     return None if value in (None, "", 0) else pmid(str(value))
 
 
+OptionalPmid = Annotated[int | None, BeforeValidator(_optional_pmid)]
+
+
 class Hit(TypedDict):
     text: str
-    pmid: Annotated[int | None, BeforeValidator(_optional_pmid)]
+    pmid: OptionalPmid
     annotations: list[str] | None
     pmcid: NotRequired[str | None]
     section: NotRequired[str | None]
     score: NotRequired[float | None]
 
 
-_REPLY = TypeAdapter(list[Hit])
+class Found(NamedTuple):
+    """One page of a source's reply to a query."""
+
+    hits: list[Hit]
+    pages: int  # that the query has in all
 
 
-def parse_hits(reply: str | bytes) -> list[Hit]:
-    """Raises a ValueError that says what is wrong and where."""
+_HITS = TypeAdapter(list[Hit])
+
+
+def parse_hits(records: Any) -> list[Hit]:
+    return checked(_HITS, records, "hit")
+
+
+def checked(shape: TypeAdapter[T], value: Any, entry: str = "entry") -> T:
+    """The value in that shape, or a ValueError that says what is wrong and where."""
     try:
-        return _REPLY.validate_json(reply)
+        return shape.validate_python(value)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
-        place = [f"hit {int(fault['loc'][0]) + 1}", *fault["loc"][1:2]] if fault["loc"] else []
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise ValueError(": ".join(map(str, [*place, cause]))) from error
-
-
-def read_hits(path: Path) -> list[Hit]:
-    try:
-        return parse_hits(read_text(path))
-    except ValueError as fault:
-        raise FoodkbError(
-            f"{path} is not a LitSense reply ({fault}): "
-            "give a JSON array of hits, each with text, pmid and annotations."
-        ) from fault
+        place = [str(step + 1) if isinstance(step, int) else step for step in fault["loc"]]
+        if fault["loc"] and isinstance(fault["loc"][0], int):
+            place[0] = f"{entry} {place[0]}"
+        raise ValueError(": ".join([*place, fault["msg"].removeprefix("Value error, ")])) from error
 
 
 def hit_table(hits: Sequence[Hit], source: str, query: str | None = None) -> pl.DataFrame:

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from functools import cache
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from foodkb.literature.litsense import HITS_PER_REPLY
-from foodkb.literature.queries import TEMPLATE
+from foodkb.literature.templates import PLAIN
 
 
 class Response(NamedTuple):
@@ -40,7 +40,7 @@ def responder(hits: Sequence[Mapping[str, Any]]) -> Callable[[str], Response]:
 
     @cache
     def respond(query: str) -> Response:
-        name = query.removesuffix(TEMPLATE.format("")).lower()
+        name = query.removesuffix(PLAIN.wording.format(food="")).lower()
         matching = {at for at, text in enumerate(texts) if name in text}
         ranked = sorted(unserved | matching, key=lambda at: (at not in unserved, at))
         chosen = ranked[:HITS_PER_REPLY]
@@ -52,13 +52,21 @@ def responder(hits: Sequence[Mapping[str, Any]]) -> Callable[[str], Response]:
 
 @contextmanager
 def serve(respond: Callable[[str], Response]) -> Iterator[str]:
-    """Answer each request's query with `respond`, one at a time, on a free port."""
+    """Answer each LitSense query with `respond`."""
+    with serve_requests(lambda _, fields: respond(fields.get("query", ""))) as url:
+        yield f"{url}/sentences/"
+
+
+@contextmanager
+def serve_requests(respond: Callable[[str, dict[str, str]], Response]) -> Iterator[str]:
+    """Answer each request from its path and its fields, one at a time, on a free port."""
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 10  # a client that connects and says nothing must not hold up the rest
 
         def do_GET(self) -> None:
-            response = respond(parse_qs(urlsplit(self.path).query).get("query", [""])[0])
+            address = urlsplit(self.path)
+            response = respond(address.path, dict(parse_qsl(address.query)))
             body = response.body.encode()
             self.send_response(response.status)
             usual = {"Content-Type": "application/json", "Content-Length": str(len(body))}
@@ -73,6 +81,6 @@ def serve(respond: Callable[[str], Response]) -> Iterator[str]:
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/sentences/"
+            yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()

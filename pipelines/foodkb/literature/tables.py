@@ -9,9 +9,9 @@ HITS = Table(
     "data/hits",
     {
         "hit_id": pl.String,  # from the paper, the text and its annotations
-        "source": pl.String,  # "litsense", or "import" for a user's file
+        "source": pl.String,  # "litsense", "pubtator3", or "import" for a user's file
         "query": pl.String,  # the first that returned it; null for a user's file
-        # The rest is as the source gave it.
+        # The rest is as LitSense gave it, or as a BioC document gives it for one sentence.
         "pmid": pl.Int64,
         "pmcid": pl.String,
         "section": pl.String,
@@ -27,9 +27,15 @@ QUERIES = Table(
     "data/queries",
     {
         "query": pl.String,
+        "page": pl.Int32,
+        "source": pl.String,
+        "template": pl.String,  # the kind of query
+        "about": pl.String,  # the id of the food or the chemical that it asks about
         "asked_at": TIME,
+        "pages": pl.Int32,  # that the source has for the query
         "hits": pl.Int32,
         "new_hits": pl.Int32,
+        "new_sentences": pl.Int32,  # the new hits that added a pair to the pool
         "error": pl.String,  # why no reply came; null when one did
     },
 )
