@@ -71,6 +71,7 @@ stages:
     deps:
       - data/items
       - data/foods.parquet
+      - data/batches
       - data/labels.parquet
       - data/splits/val.parquet
       - data/scores

@@ -169,7 +169,8 @@ def number_id(text: str, what: str, prefix: str) -> int:
     """An id typed as `4113`, `4113.0` or with its prefix (a pattern), as in `PMID: 123`."""
     found = re.fullmatch(rf"(?:{prefix})?[\s:_]*([0-9]{{1,12}})(?:\.00?)?", text.strip(), re.I)
     if not found or not int(found[1]):
-        raise ValueError(f"{text[:40]!r} is not a {what}, which is a whole number")
+        # An exponent is never multiplied out: the spreadsheet may have rounded the id.
+        raise ValueError(f"{text[:40]!r} is not a {what}, which is a whole number in plain digits")
     return int(found[1])
 
 

@@ -18,11 +18,11 @@ LATIN = {"food": "Allium sativum", "chemical": "ALLICIN", "sentence": "Allium sa
 PREDICTED = pair(7, chemical=AWKWARD, sentence=f"The potato has\n\\.\n{AWKWARD}")
 
 
-def add_labels(change, folder, rows, split):
+def add_labels(change, folder, rows, split, detail=None):
     file = change.task.read_labels(label_file(folder / "labels.csv", rows))
     sent = file.items.with_columns(split=pl.lit(split), reason=pl.lit("import"))
     change.append(BATCHES, sent.with_columns(round=None, model_id=None, score=None))
-    change.append(ANSWERS, file.answers)
+    change.append(ANSWERS, file.answers.with_columns(detail=pl.lit(detail, pl.String)))
     return file.items
 
 
@@ -35,9 +35,10 @@ def run(workspace: Workspace, folder: Path) -> Workspace:
     finish_round(workspace, 1)
 
     with workspace.change("Round 2") as change:
-        add_labels(change, folder, [pair(0, "skip")], "train")
+        add_labels(change, folder, [pair(0, "skip")], "train", detail="food")
+        on_rejected_food = pair(0, chemical_id="D999999")
         more = pair(2, pmid=2, sentence="Some garlic has chemical2.")
-        unjudged = add_labels(change, folder, [PREDICTED, more], "train")
+        unjudged = add_labels(change, folder, [PREDICTED, more, on_rejected_food], "train")
         val = add_labels(change, folder, labelled(range(100, 140)), "val")
         score = pl.when(pl.col("sentence").str.contains("contains no")).then(0.25).otherwise(0.75)
         scores = pl.concat([unjudged, val]).with_columns(score=score, model_id=pl.lit("m2"))

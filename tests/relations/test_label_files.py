@@ -1,17 +1,25 @@
 import csv
+import json
 from collections import Counter
 from datetime import UTC, datetime
+from itertools import product
 
+import httpx
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from foodkb.annotation.consensus import consensus
 from foodkb.errors import FoodkbError
+from foodkb.literature.hit_files import read_hits
 from foodkb.literature.hits import hit_table
 from foodkb.literature.lexicon import starter_lists
 from foodkb.relations.label_files import read_labels
 from foodkb.relations.pairs import build_pairs
+from foodkb.relations.screen import SCREEN
 from foodkb.relations.stated import find_spans
+from tests import samples
 from tests.made_up_hits import hit
 
 SENTENCE = "The apple leaves contain quercetin."
@@ -120,8 +128,8 @@ def test_an_email_address_is_kept_nowhere(read):
 
 
 def test_an_annotators_last_undated_answer_counts(read):
-    given = [("a", "positive"), ("a", "negative"), ("b", "positive"), ("a", "positive")]
-    file = read(*(PLAIN | {"annotator": who, "label": label} for who, label in given))
+    typed = [("a", "positive"), ("a", "negative"), ("b", "positive"), ("a", "positive")]
+    file = read(*(PLAIN | {"annotator": who, "label": label} for who, label in typed))
     assert labels(file) == {"positive": 1}
 
 
@@ -218,3 +226,71 @@ def test_names_are_found_as_whole_words_where_they_can_be(sentence, names, found
 def test_a_name_that_the_sentence_lacks_is_kept_without_a_span(read):
     items = read(PLAIN | {"food": "Malus"}).items
     assert items.select("food", pl.col("food_spans").list.len()).rows() == [("Malus", 0)]
+
+
+def test_label_studios_own_exports_give_the_same_answers(studio_server, annotators, tmp_path):
+    config = """<View><Text name="text" value="$sentence"/><Choices name="answer" toName="text">
+    <Choice value="Entails"/><Choice value="Does not entail"/></Choices></View>"""
+    headers = {"Authorization": f"Token {studio_server.token}"}
+    with httpx.Client(base_url=f"{studio_server.url}/api", headers=headers, timeout=60) as http:
+        made = http.post("/projects/", json={"title": "Theirs", "label_config": config})
+        project = f"/projects/{made.raise_for_status().json()['id']}"
+        rows = [PLAIN | {"pmid": number} for number in (1, 2, 3, 4)]
+        sent = http.post(f"{project}/import", json=rows, params={"return_task_ids": True})
+        agreed, disputed, cancelled, _ = ({"id": task} for task in sent.json()["task_ids"])
+        for task, who, choice in (
+            (agreed, 0, "Entails"),
+            (agreed, 1, "Entails"),
+            (disputed, 0, "Entails"),
+            (disputed, 1, "Does not entail"),
+            (cancelled, 0, "Entails"),
+        ):
+            region = {"from_name": "answer", "to_name": "text", "type": "choices"}
+            annotators[who].answer(task, None, result=[region | {"value": {"choices": [choice]}}])
+        annotators[1].answer(cancelled, None, was_cancelled=True)
+
+        files = []
+        for form, name in (("JSON", "a.json"), ("JSON_MIN", "b.json"), ("CSV", "c.csv")):
+            query = {"exportType": form, "download_all_tasks": True}
+            (tmp_path / name).write_bytes(http.get(f"{project}/export", params=query).content)
+            files.append(read_labels(tmp_path / name))
+        http.delete(f"{project}/").raise_for_status()
+
+    for file in files:
+        assert labels(file) == {"positive": 1, "conflict": 1, "pending": 2}
+    ids = {frozenset(file.answers.filter(status="given")["answer_id"]) for file in files}
+    assert [len(each) for each in ids] == [5]
+
+
+def test_an_exported_answer_that_was_cancelled_or_edited_by_another_never_counts(tmp_path):
+    answer = {"completed_by": {"id": 1}, "result": SCREEN.write("positive")}
+    changes = [{"updated_by": 1}, {"updated_by": 2}, {"was_cancelled": True}]
+    task = {"data": PLAIN, "annotations": [answer | change for change in changes]}
+    (tmp_path / "export.json").write_text(json.dumps([task]))
+    statuses = read_labels(tmp_path / "export.json").answers["status"]
+    assert statuses.to_list() == ["given", "edited", "cancelled"]
+
+
+def test_an_export_of_one_of_our_batches_points_to_collect(read):
+    with pytest.raises(FoodkbError, match="foodkb batch collect"):
+        read({"item_id": "a1", "relation": "x", "pair": "<p>x</p>", "label": "skip"})
+
+
+NAMES = st.text("abİßé𝛽🥕(+.", min_size=1, max_size=4).map("x{}x".format)
+
+
+@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@given(NAMES, NAMES, st.text('🥕é\u00a0\n ,"', max_size=6), st.integers(1, 10**8))
+def test_any_pair_has_one_id_and_true_spans_whether_imported_or_built(
+    tmp_path_factory, food, chemical, filler, pmid
+):
+    row = PLAIN | {"pmid": pmid, "food": f"f{food}", "chemical": f"c{chemical}", "part": ""}
+    row["sentence"] = f"{filler} {row['food']} {filler} {row['chemical']}{filler}"
+    folder = tmp_path_factory.getbasetemp()
+    (imported,) = read_labels(samples.label_file(folder / "a.csv", [row])).items.to_dicts()
+    hits = hit_table(read_hits(samples.hits_file(folder / "a.json", [row])), "import")
+    (built,) = build_pairs(hits, *starter_lists().values())[0].to_dicts()
+    assert imported["item_id"] == built["item_id"]
+    for pair, role in product((imported, built), ("food", "chemical")):
+        (span,) = pair[f"{role}_spans"]
+        assert pair["sentence"][span["start"] : span["end"]] == row[role]

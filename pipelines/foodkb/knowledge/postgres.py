@@ -62,7 +62,8 @@ def _replace(cursor: Cursor, table: str, rows: pl.DataFrame) -> None:
     cursor.execute(f"DELETE FROM foodkb.{table}")
     copy = f"COPY foodkb.{table} ({', '.join(rows.columns)}) FROM STDIN (FORMAT csv)"
     without_nul = pl.col(pl.String).str.replace_all("\x00", " ", literal=True)
-    for chunk in rows.iter_slices(_ROWS_PER_COPY):
+    # In the order of the index, which is then filled far sooner.
+    for chunk in rows.sort("fact_id").iter_slices(_ROWS_PER_COPY):
         text = io.BytesIO()
         flattened(chunk).with_columns(without_nul).write_csv(text, include_header=False)
         text.seek(0)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from foodkb.learning.metrics import precision_curve
+from foodkb.learning.binary import precision_curve
 
 
 def publishing_threshold(val: pl.DataFrame, min_precision: float) -> float | None:

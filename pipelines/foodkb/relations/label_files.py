@@ -11,19 +11,23 @@ from typing import Any
 
 import polars as pl
 
+from foodkb.errors import FoodkbError
 from foodkb.ids import content_id
 from foodkb.relations.schema import PAIR_COLUMNS, with_ids
 from foodkb.relations.stated import PAIR_HEADERS, stated_pairs
+from foodkb.relations.studio_export import answer_rows
 from foodkb.tables import ANSWERS, CHOICES
 from foodkb.task import LabelFile
 from foodkb.userfiles import Headers, Row, UserTable, keyword, read_table, row_error
 
 TIME_COLUMNS = ("answered_at", "updated_at", "created_at")  # the first that is filled counts
+#: A column that is true of an answer that never counts -> its status.
+UNCOUNTED = {"was_edited": "edited", "was_cancelled": "cancelled"}
 ANSWER_HEADERS: Headers = {
-    "label": ("answer",),
+    "label": ("answer", "choice"),
     "annotator": (),
     "seconds": ("lead_time",),
-    **dict.fromkeys(TIME_COLUMNS, ()),
+    **dict.fromkeys((*TIME_COLUMNS, *UNCOUNTED), ()),
 }
 CHOICE_BY_KEYWORD = {
     **{choice: choice for choice in CHOICES},
@@ -37,7 +41,12 @@ _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)*")
 
 
 def read_labels(path: Path) -> LabelFile:
-    table = read_table(path, {**PAIR_HEADERS, **ANSWER_HEADERS})
+    table = read_table(path, {**PAIR_HEADERS, **ANSWER_HEADERS}, expand=answer_rows)
+    if {"item_id", "pair"} <= set(table.header) and "food_id" not in table.positions:
+        raise FoodkbError(
+            f"{path} is an export of one of foodkb's own batches, which holds no taxon or MeSH id: "
+            "pull its answers with `foodkb batch collect`."
+        )
     pairs = with_ids(pl.DataFrame(stated_pairs(table), PAIR_COLUMNS))
     rows = pl.DataFrame(
         [row.cells for row in table.rows],
@@ -80,10 +89,12 @@ def _finished(row: Row) -> dict[str, Any]:
 def _given(row: Row) -> dict[str, Any]:
     if not row["label"] and not row["annotator"]:
         return {}  # a task that nobody touched
+    uncounted = (name for column, name in UNCOUNTED.items() if keyword(row[column]) == "true")
+    status = next(uncounted, "given" if row["label"] else "empty")
     return {
         "annotator": _pseudonym(row.required("annotator")),
-        "status": "given" if row["label"] else "empty",
-        "choice": _choice(row["label"]) if row["label"] else None,
+        "status": status,
+        "choice": _choice(row["label"]) if status == "given" else None,
         "answered_at": next(map(_time, filter(None, map(row.optional, TIME_COLUMNS))), None),
         "seconds": _seconds(row["seconds"]) if row.optional("seconds") else None,
     }

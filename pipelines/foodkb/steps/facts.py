@@ -6,6 +6,7 @@ from foodkb.knowledge.facts import build_evidence, build_facts
 from foodkb.knowledge.tables import EVIDENCE, FACTS, TIERS
 from foodkb.knowledge.threshold import publishing_threshold
 from foodkb.literature.tables import FOODS
+from foodkb.steps.rejections import rejected_items
 from foodkb.steps.scores import held_out_scores, promoted_id, scores_of
 from foodkb.tables import ITEMS, LABELS, PROMOTIONS, VAL
 from foodkb.workspace.folder import Folder
@@ -20,7 +21,9 @@ def facts(folder: Folder) -> None:
         held_out_scores(folder, VAL), folder.params.facts.min_precision
     )
     model_id, items = promoted_id(folder), folder.scan(ITEMS)
-    scores = scores_of(folder, model_id).with_columns(
+    # The model has no say on a pair that rests on a mention which annotators rejected.
+    scores = scores_of(folder, model_id).join(rejected_items(folder), on="item_id", how="anti")
+    scores = scores.with_columns(
         model_id=pl.lit(model_id, pl.String), model_round=pl.lit(model_round(folder), pl.Int32)
     )
     evidence = build_evidence(items.with_row_index("place"), folder.read(LABELS), scores, threshold)
