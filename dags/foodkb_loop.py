@@ -9,14 +9,23 @@ Each DAG's docstring is its page in the Airflow UI.
 
 import os
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from inspect import cleandoc
 from typing import Any
 
 from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import DAG, Asset, AssetAny, AssetTriggeredTimetable, Param, TriggerRule, dag
+from airflow.sdk import (
+    DAG,
+    Asset,
+    AssetAny,
+    AssetTriggeredTimetable,
+    Param,
+    TriggerRule,
+    chain,
+    dag,
+)
 
 from foodkb_batches import OpenBatch, WaitForAnswers
+from foodkb_placement import heavy_step
 from foodkb_steps import AnnounceItems, Harvest, RunStep
 
 ITEMS = Asset("items", group="foodkb")
@@ -26,7 +35,7 @@ KNOWLEDGE = Asset("knowledge", group="foodkb")
 TASK_DEFAULTS = {
     "owner": "foodkb",
     "retries": int(os.environ.get("FOODKB_RETRIES") or 2),
-    "retry_delay": timedelta(minutes=1),
+    "retry_delay": timedelta(seconds=float(os.environ.get("FOODKB_RETRY_SECONDS") or 60)),
     "execution_timeout": timedelta(hours=24),
 }
 
@@ -131,20 +140,27 @@ def loop_dags(workspace: str) -> list[DAG]:
         worse, scores the items that have no score from it, rebuilds the facts and tags the round.
         The asset `knowledge` then wakes **annotate**. Each run's note says what each task did.
 
+        With a pod template, `send_…_jobs` puts each step's work into S3, `…_in_pod` runs a pod for
+        each job, and `train_model` and `score_pool` version the results.
+
         **To get the loop going again** after any failure, trigger this DAG.
 
         #### If you see
 
         - **`train_model` took only seconds.** A batch is still open, or no label has changed. The
           note says which.
+        - **`train_in_pod` or `score_in_pod` is skipped.** There was no job for a pod to do.
+        - **A pod's task failed without a retry.** The job itself failed or ran out of memory, and
+          the task's log has the pod's. An evicted pod, or one that lost S3, is tried again.
         - **A task failed.** The note has the cause. The last version stands, and no new batch
           opens. Mend the cause and clear the task: finished work is not done twice.
         """
-        step = partial(RunStep, workspace=workspace)
-        (
-            step(task_id="train_model", command="train --when-due")
-            >> step(task_id="score_pool", command="score")
-            >> step(task_id="publish_facts", command="publish", outlets=[KNOWLEDGE])
+        chain(
+            *heavy_step("train_model", workspace=workspace, command="train --when-due"),
+            *heavy_step("score_pool", workspace=workspace, command="score"),
+            RunStep(
+                task_id="publish_facts", workspace=workspace, command="publish", outlets=[KNOWLEDGE]
+            ),
         )
 
     dags = [harvest(), annotate(), learn()]

@@ -17,6 +17,8 @@ from foodkb_steps import RunStep
 PATIENCE = 10
 #: A poll may have to wait for the workspace's lock.
 POLL_TIMEOUT = timedelta(minutes=30)
+#: With no more items than this to go, polls come at the shorter pause: annotators will be waiting.
+LAST_ITEMS, LAST_ITEMS_SECONDS = 10, 3.0
 
 
 def poll_seconds() -> float:
@@ -79,9 +81,11 @@ class BatchClosed(BaseTrigger):
         return f"{__name__}.{type(self).__name__}", settings
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        failures, shown = 0, ""
+        failures, shown, short = 0, "", min(self.seconds, LAST_ITEMS_SECONDS)
+        pause = short
         while True:
-            await asyncio.sleep(self.seconds)
+            await asyncio.sleep(pause)
+            pause = self.seconds
             try:
                 batch = await self._poll()
             except StepFailed as cause:
@@ -96,6 +100,8 @@ class BatchClosed(BaseTrigger):
                 if batch["closed"]:
                     yield TriggerEvent(batch)
                     return
+                if batch["items"] - batch["finished"] <= LAST_ITEMS:
+                    pause = short
                 if batch["new_answers"] or _progress(batch) != shown:
                     shown = _progress(batch)
                     self.log.info("%s", shown)

@@ -10,6 +10,14 @@ from airflow.sdk.exceptions import AirflowSkipException
 from foodkb_command import Command, Result, StepFailed
 
 
+def note(context: Context, task_id: str, outcome: str) -> None:
+    """Make the outcome the task's line in the run's note. Other lines stay."""
+    start = f"- **{task_id}**: "
+    lines = (context["dag_run"].note or "").splitlines()
+    kept = [line for line in lines if not line.startswith(start)]
+    context["ti"].update_dagrun_note("\n".join([*kept, start + outcome])[-1000:])
+
+
 class RunStep(BaseOperator):
     """Runs `foodkb COMMAND`. Each DAG param in `options` becomes `--NAME=VALUE` when it is set."""
 
@@ -42,12 +50,8 @@ class RunStep(BaseOperator):
         return [f"--{name}={value}" for name, value in values.items() if value not in (None, "")]
 
     def report(self, context: Context, outcome: str) -> None:
-        """Log the outcome and make it this task's line in the note. Other lines stay."""
         self.log.info("%s", outcome)
-        start = f"- **{self.task_id}**: "
-        lines = (context["dag_run"].note or "").splitlines()
-        kept = [line for line in lines if not line.startswith(start)]
-        context["ti"].update_dagrun_note("\n".join([*kept, start + outcome])[-1000:])
+        note(context, self.task_id, outcome)
 
     def rest(self, context: Context, reason: str) -> NoReturn:
         """Skip this task and those after it, so that no asset event wakes another DAG."""

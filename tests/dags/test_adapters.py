@@ -6,7 +6,7 @@ import psutil
 import pytest
 from airflow.sdk.exceptions import AirflowSkipException, TaskDeferred
 
-from foodkb_batches import PATIENCE, BatchClosed, OpenBatch, WaitForAnswers
+from foodkb_batches import LAST_ITEMS_SECONDS, PATIENCE, BatchClosed, OpenBatch, WaitForAnswers
 from foodkb_command import Command, StepFailed
 from foodkb_steps import AnnounceItems, Harvest, RunStep
 
@@ -51,9 +51,9 @@ def open_batch():
     return OpenBatch(task_id="open_batch", workspace="w", learn_dag_id="learn")
 
 
-def wait():
+def wait(seconds=0):
     """The trigger's event, and the lines that it logged."""
-    trigger, lines = BatchClosed("w", "batch collect", 0), []
+    trigger, lines = BatchClosed("w", "batch collect", seconds), []
 
     def keep(text, *values):
         lines.append(text % values)
@@ -166,6 +166,17 @@ def test_the_wait_logs_progress_only_when_it_changes(replies):
     assert event == CLOSED
     assert len(lines) == 2
     assert "3 of 4 items" in lines[1]
+
+
+def test_polls_come_sooner_once_the_batch_is_nearly_finished(replies, monkeypatch):
+    async def sleep(seconds):
+        pauses.append(seconds)
+
+    pauses = []
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    replies += [OPEN | {"items": 100}, OPEN | {"items": 100, "finished": 95}, CLOSED]
+    wait(seconds=30)
+    assert pauses[1:] == [30, LAST_ITEMS_SECONDS]
 
 
 def test_the_wait_rides_out_short_outages(replies):

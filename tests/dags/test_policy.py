@@ -10,8 +10,10 @@ from foodkb.shipped import SHIPPED
 DAG_FILE = SHIPPED / "dags/foodkb_loop.py"
 
 
-@pytest.fixture
-def dags(monkeypatch):
+@pytest.fixture(params=["", "pod.yaml"], ids=["local", "pods"])
+def dags(monkeypatch, request):
+    monkeypatch.setenv("FOODKB_POD_TEMPLATE", request.param)
+    monkeypatch.delitem(sys.modules, "foodkb_placement", raising=False)
     monkeypatch.setenv("FOODKB_WORKSPACE", "/no/such/workspace")
     monkeypatch.delenv("FOODKB_RETRIES", raising=False)
     return {dag.dag_id: dag for dag in runpy.run_path(str(DAG_FILE))["DAGS"]}
@@ -58,4 +60,4 @@ def test_parsing_imports_none_of_the_pipelines():
     env = os.environ | {"PYTHONPATH": str(SHIPPED / "plugins"), "FOODKB_WORKSPACE": "/none"}
     modules = subprocess.check_output([sys.executable, "-c", script], env=env, text=True).split()
     assert "foodkb_steps" in modules
-    assert not {"foodkb", "polars", "torch", "dvc"}.intersection(modules)
+    assert not {"foodkb", "polars", "torch", "dvc", "kubernetes"}.intersection(modules)

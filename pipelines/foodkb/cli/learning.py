@@ -1,31 +1,71 @@
 """Commands that train a model and apply it."""
 
+import os
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import typer
-from typer import Context
+from typer import Argument, Context, Option
 
 from foodkb.cli import output
 from foodkb.cli.groups import Json, WhenDue, app, open_workspace
 
 command = partial(app.command, rich_help_panel="The loop")
 
+Send = Annotated[bool, Option("--send", help="Only put the work into S3, as jobs for pods.")]
+Receive = Annotated[
+    str | None, Option(metavar="COMMIT", help="Finish with the jobs sent from this commit.")
+]
+
 
 @command()
-def train(context: Context, when_due: WhenDue = False, as_json: Json = False) -> None:
+def train(
+    context: Context,
+    when_due: WhenDue = False,
+    send: Send = False,
+    receive: Receive = None,
+    as_json: Json = False,
+) -> None:
     """Train a model, evaluate it, and promote it unless it is worse."""
-    from foodkb.steps import training
+    from foodkb.steps import pods, training
 
-    output.show(training.train(open_workspace(context), when_due=when_due), as_json)
+    workspace = open_workspace(context)
+    if send:
+        head = workspace.settled()
+        result = pods.send_jobs(head, training.jobs(head, when_due=when_due))
+    else:
+        result = training.train(workspace, when_due=when_due, sent_from=receive)
+    output.show(result, as_json)
 
 
 @command()
-def score(context: Context, as_json: Json = False) -> None:
+def score(
+    context: Context, send: Send = False, receive: Receive = None, as_json: Json = False
+) -> None:
     """Score the items that the promoted model has not scored yet."""
-    from foodkb.steps import scores
+    from foodkb.steps import pods, scores
 
-    output.show(scores.score(open_workspace(context)), as_json)
+    workspace = open_workspace(context)
+    if send:
+        head = workspace.settled()
+        result = pods.send_jobs(head, scores.jobs(head))
+    else:
+        result = scores.score(workspace, sent_from=receive)
+    output.show(result, as_json)
+
+
+@command()
+def job(address: Annotated[str, Argument(help="As `--send` gave it.")]) -> None:
+    """Do one training or scoring job from S3, as a pod does. It needs no workspace."""
+    from foodkb.jobs.bucket import Outage
+    from foodkb.jobs.exchange import perform
+
+    try:
+        typer.echo(perform(address))
+    except Outage as error:
+        typer.echo(error, err=True)
+        raise typer.Exit(os.EX_TEMPFAIL) from error
 
 
 @command(hidden=True)

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from foodkb.cli import fact_lines, output
 from foodkb.cli.groups import Json, app, open_workspace
@@ -57,3 +57,13 @@ def down(context: Context, as_json: Json = False) -> None:
     from foodkb.stack import local
 
     output.show(local.down(open_workspace(context).root), as_json)
+
+
+@command()
+def doctor(context: Context, as_json: Json = False) -> None:
+    """Try each configured part, and say what to fix."""
+    from foodkb.stack.doctor import examine
+
+    result = examine(open_workspace(context))
+    output.show(result, as_json)
+    raise Exit(0 if result["ok"] else 1)

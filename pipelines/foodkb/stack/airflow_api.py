@@ -1,7 +1,10 @@
-"""The little that foodkb asks of the local Airflow's REST API."""
+"""The little that foodkb asks of Airflow's REST API."""
 
+import os
 from pathlib import Path
 from typing import Any
+
+import httpx
 
 from foodkb.stack.home import address, loopback_client, secret
 
@@ -13,13 +16,23 @@ def password(home: Path) -> str:
     return secret(home, f"{NAME}-password")
 
 
+def existing_url() -> str:
+    """The address of an Airflow that somebody else runs, or nothing."""
+    return os.environ.get("FOODKB_AIRFLOW_URL", "").rstrip("/")
+
+
 class AirflowApi:
+    """The existing Airflow if there is one, and otherwise the workspace's own."""
+
     def __init__(self, home: Path) -> None:
-        self._url = address(home, NAME)
+        self.url = existing_url() or address(home, NAME)
         self._headers: dict[str, str] = {}
-        login = self._call(
-            "POST", "/auth/token", json={"username": USER, "password": password(home)}
-        )
+        if existing_url():
+            user = os.environ.get("FOODKB_AIRFLOW_USER") or USER
+            account = {"username": user, "password": os.environ.get("FOODKB_AIRFLOW_PASSWORD", "")}
+        else:
+            account = {"username": USER, "password": password(home)}
+        login = self._call("POST", "/auth/token", json=account)
         self._headers["Authorization"] = f"Bearer {login['access_token']}"
 
     def get(self, path: str, **query: Any) -> Any:
@@ -44,6 +57,7 @@ class AirflowApi:
         self.post("assets/events", asset_id=next(a["id"] for a in assets if a["name"] == "items"))
 
     def _call(self, method: str, path: str, **request: Any) -> Any:
-        with loopback_client(self._url) as client:
-            reply = client.request(method, path, headers=self._headers, **request)
+        client = httpx.Client(base_url=self.url) if existing_url() else loopback_client(self.url)
+        with client:
+            reply = client.request(method, path, headers=self._headers, timeout=60, **request)
         return reply.raise_for_status().json()

@@ -1,4 +1,4 @@
-"""A local Airflow for one workspace: four services on loopback and SQLite."""
+"""A local Airflow for one workspace: four services on loopback."""
 
 import base64
 import json
@@ -12,7 +12,7 @@ import httpx
 
 from foodkb.errors import FoodkbError
 from foodkb.shipped import SHIPPED
-from foodkb.stack import processes
+from foodkb.stack import databases, processes
 from foodkb.stack.airflow_api import NAME, USER, AirflowApi, password
 from foodkb.stack.home import LOOPBACK, claim_port, secret, write_private
 
@@ -97,6 +97,9 @@ def environment(home: Path, port: int) -> dict[str, str]:
         # The DAGs change only with foodkb itself, and every start parses them.
         "dag_processor": {"min_file_process_interval": 3600, "print_stats_interval": 0},
     }
+    if database := databases.url_in(databases.AIRFLOW):
+        place = database.partition("://")[2]
+        settings["database"] = {"sql_alchemy_conn": f"postgresql+psycopg2://{place}"}
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
     no_proxy = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     return {
@@ -123,7 +126,8 @@ def _passwords(home: Path) -> Path:
 
 def _migrate(home: Path, env: Mapping[str, str]) -> None:
     done, installed = home / NAME / "migrated", version("apache-airflow")
-    if (home / NAME / "airflow.db").exists() and done.exists() and done.read_text() == installed:
+    on_sqlite = not databases.url_in(databases.AIRFLOW) and (home / NAME / "airflow.db").exists()
+    if on_sqlite and done.exists() and done.read_text() == installed:
         return
     if not done.exists():  # an interrupted first migration cannot be resumed
         for leftover in (home / NAME).glob("airflow.db*"):
@@ -132,17 +136,35 @@ def _migrate(home: Path, env: Mapping[str, str]) -> None:
     done.write_text(installed)
 
 
-def _is_ready(home: Path) -> bool:
-    if not processes.ports(home, _API_SERVER):
-        return False
+def require_healthy(home: Path) -> str:
+    """Say which Airflow runs foodkb's DAGs, or what keeps it from that."""
     try:
         api = AirflowApi(home)
-        faults = api.get("importErrors")["import_errors"]
-        parsed = {dag["dag_id"] for dag in api.get("dags")["dags"]}
-        health = api.get("monitor/health")
+        if lacking := _lacking(api):
+            raise FoodkbError(
+                f"Airflow at {api.url} lacks {', '.join(lacking)}: check that all its services "
+                "run, with foodkb's dags/ and plugins/."
+            )
+        return f"{api.get('version')['version']} at {api.url} runs the DAGs"
+    except (httpx.HTTPError, httpx.InvalidURL, json.JSONDecodeError) as error:
+        raise FoodkbError(
+            f"Airflow cannot be used ({str(error).splitlines()[0]}): check FOODKB_AIRFLOW_URL, "
+            "FOODKB_AIRFLOW_USER and FOODKB_AIRFLOW_PASSWORD."
+        ) from error
+
+
+def _is_ready(home: Path) -> bool:
+    try:
+        return bool(processes.ports(home, _API_SERVER)) and not _lacking(AirflowApi(home))
     except httpx.TransportError:
         return False
-    if faults:
-        raise FoodkbError(f"Airflow cannot read foodkb's DAGs:\n{faults[0]['stack_trace']}")
-    beating = all(health[part]["status"] == "healthy" for part in ("scheduler", "triggerer"))
-    return beating and parsed >= _DAGS
+
+
+def _lacking(api: AirflowApi) -> list[str]:
+    for fault in api.get("importErrors")["import_errors"]:
+        if "foodkb" in fault["filename"]:
+            raise FoodkbError(f"Airflow cannot read foodkb's DAGs:\n{fault['stack_trace']}")
+    parsed = {dag["dag_id"] for dag in api.get("dags", tags="foodkb")["dags"]}
+    health = api.get("monitor/health")
+    silent = [part for part in ("scheduler", "triggerer") if health[part]["status"] != "healthy"]
+    return [*(f"a {part}" for part in silent), *(f"the DAG {n}" for n in sorted(_DAGS - parsed))]

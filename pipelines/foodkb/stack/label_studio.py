@@ -1,4 +1,4 @@
-"""A local Label Studio server: on loopback, on SQLite, and closed to all but the invited."""
+"""A local Label Studio server: on loopback, and closed to all but the invited."""
 
 import shutil
 from pathlib import Path
@@ -7,7 +7,7 @@ import httpx
 
 from foodkb.annotation.access import StudioAccess
 from foodkb.errors import FoodkbError
-from foodkb.stack import processes
+from foodkb.stack import databases, processes
 from foodkb.stack.home import LOOPBACK, address, claim_port, keep_port, loopback_client, secret
 from foodkb.stack.studio_build import database_in, ensure_build, server_env
 
@@ -33,7 +33,8 @@ def start(home: Path) -> StudioAccess:
 def _launch(home: Path, port: int) -> None:
     build, data = ensure_build(), home / NAME
     data.mkdir(mode=0o700, exist_ok=True)
-    if not database_in(data).exists():
+    postgres = databases.url_in(databases.LABEL_STUDIO)
+    if not postgres and not database_in(data).exists():
         Path(shutil.copy(build.empty_database, data)).replace(database_in(data))
     processes.start(
         home,
@@ -41,6 +42,7 @@ def _launch(home: Path, port: int) -> None:
         [*build.command, "start", "--no-browser", "--internal-host", LOOPBACK, "--port", str(port)],
         {
             **server_env(data),
+            databases.LABEL_STUDIO: postgres or "",
             "LABEL_STUDIO_USERNAME": USER,
             "LABEL_STUDIO_PASSWORD": password(home),
             "LABEL_STUDIO_USER_TOKEN": _access(home).token,

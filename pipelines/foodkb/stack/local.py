@@ -10,10 +10,20 @@ import httpx
 from filelock import FileLock
 
 from foodkb.annotation.access import find_access, save_access
-from foodkb.stack import airflow_api, airflow_services, label_studio, processes
+from foodkb.stack import airflow_api, airflow_services, cluster, databases, label_studio, processes
 from foodkb.stack.home import address, stack_home, write_private
 
 log = logging.getLogger(__name__)
+
+#: What leads a workspace to services other than its own. Empty, each is as if it were not set.
+PRODUCTION_SETTINGS = (
+    "FOODKB_AIRFLOW_URL",
+    "FOODKB_GIT_REMOTE",
+    "FOODKB_LABEL_STUDIO_URL",
+    cluster.SETTING,
+    databases.AIRFLOW,
+    databases.LABEL_STUDIO,
+)
 
 _REPLAYED = Path(".foodkb/replayed")
 
@@ -21,6 +31,13 @@ _REPLAYED = Path(".foodkb/replayed")
 def up(workspace_root: Path) -> dict[str, Any]:
     """Start whatever is not running, and say how to reach it."""
     root, home = workspace_root.resolve(), stack_home(workspace_root)
+    # Checked first, so that a mistake in a setting stops nothing that is running.
+    for setting in (databases.AIRFLOW, databases.LABEL_STUDIO):
+        databases.require_reachable(setting)
+    if template := cluster.template():
+        cluster.read_template(template)
+    if airflow_api.existing_url():
+        airflow_services.require_healthy(home)
     with _one_at_a_time(home):
         try:
             _start(root, home)
@@ -39,9 +56,9 @@ def down(workspace_root: Path) -> dict[str, Any]:
 
 
 def wake(workspace_root: Path) -> bool:
-    """Tell the local Airflow, if it is running, that there is something new to learn from."""
+    """Tell Airflow, if it is running, that there is something new to learn from."""
     home = stack_home(workspace_root)
-    if not airflow_services.is_running(home):
+    if not airflow_api.existing_url() and not airflow_services.is_running(home):
         return False
     try:
         airflow_api.AirflowApi(home).announce_items()
@@ -64,10 +81,14 @@ def _one_at_a_time(home: Path) -> FileLock:
 def _start(root: Path, home: Path) -> None:
     with ThreadPoolExecutor(1) as beside:
         studio = beside.submit(_start_studio, root, home)
-        if not airflow_services.is_running(home):
+        if not airflow_api.existing_url() and not airflow_services.is_running(home):
             log.info("Starting Airflow.")
             again = airflow_services.has_run_before(home)
-            step_env = {"FOODKB_WORKSPACE": str(root), "FOODKB_HARVEST_OFF": _harvest_off(root)}
+            step_env = {
+                "FOODKB_WORKSPACE": str(root),
+                "FOODKB_HARVEST_OFF": _harvest_off(root),
+                cluster.SETTING: str(cluster.template() or ""),
+            }
             airflow_services.start(home, step_env, before_tasks=studio.result)
             if again:  # there may have been an import meanwhile, and no harvest need be due
                 wake(root)
@@ -101,14 +122,18 @@ def _harvest_off(root: Path) -> str:
 
 
 def _describe(root: Path, home: Path) -> dict[str, Any]:
-    airflow = {
-        "url": address(home, airflow_api.NAME),
-        "user": airflow_api.USER,
-        "password": airflow_api.password(home),
-    }
+    if url := airflow_api.existing_url():
+        airflow = {"url": url}
+        lines = [f"Airflow        {url}  (yours, from FOODKB_AIRFLOW_URL)"]
+    else:
+        airflow = {
+            "url": address(home, airflow_api.NAME),
+            "user": airflow_api.USER,
+            "password": airflow_api.password(home),
+        }
+        lines = ["Airflow        {url}  user {user}  password {password}".format_map(airflow)]
     access = find_access(root)
     studio = {"url": access.url}
-    lines = ["Airflow        {url}  user {user}  password {password}".format_map(airflow)]
     if _has_own_studio():
         lines.append(f"Label Studio   {access.url}  (yours, from FOODKB_LABEL_STUDIO_URL)")
     else:

@@ -1,21 +1,27 @@
 """Scoring the pool, and reading the scores that are stored."""
 
+import os
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from foodkb.errors import FoodkbError
 from foodkb.ids import content_id
+from foodkb.jobs.work import Job, has_scores, scores_in
 from foodkb.learning.model_folder import read_training, trained_on
+from foodkb.learning.model_folder import scored as scored
 from foodkb.learning.splits import apart_from
+from foodkb.steps.pods import starting_point
 from foodkb.tables import CHOICES, ITEMS, LABELS, PROMOTED, SCORES, Table
 from foodkb.task import Scorer
 from foodkb.workspace.folder import Folder
 from foodkb.workspace.repository import Workspace
 from foodkb.workspace.tree import Commit, Tree
 
-# Scores are committed this many at a time, so that an interrupted run keeps most of its work.
-_CHUNK = 50_000
+# A shard is one job and one commit, so that an interrupted run keeps most of its work.
+_SHARD_ITEMS = 50_000
 
 
 def promoted_id(tree: Tree) -> str | None:
@@ -44,36 +50,44 @@ def load_promoted(tree: Tree) -> Scorer:
         return tree.task.models().load(folder)
 
 
-def scored(items: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
-    return items.with_columns(score=pl.Series(scorer(items), dtype=pl.Float32))
-
-
 def store_scores(change: Folder, model_id: str, rows: pl.DataFrame) -> None:
     new = rows.join(scores_of(change, model_id), on="item_id", how="anti", maintain_order="left")
     change.append(SCORES, new.with_columns(model_id=pl.lit(model_id)))
 
 
-def score(workspace: Workspace) -> dict[str, Any]:
-    """Score the items that the promoted model has not, or a sample while no model is trained."""
-    head = workspace.settled()
+def jobs(head: Commit) -> Iterator[Job]:
+    """The items that the promoted model has not scored, or a sample while no model is trained."""
     model_id, trained = selecting_id(head), promoted_id(head) is not None
     wanted = _unscored(head, model_id) if trained else _cold_start_sample(head, model_id)
-    result = {"model_id": model_id, "scored": 0}
-    if wanted.is_empty():
-        return result | {"summary": "No item needs a score."}
-    scorer = load_promoted(head) if trained else head.task.models().pretrained(head.params)
-    if scorer is None:
-        return result | {"summary": "No model is trained yet, so the next batch is random."}
-    for chunk in wanted.iter_slices(_CHUNK):
-        items = head.scan(ITEMS).filter(pl.col("item_id").is_in(chunk["item_id"].implode()))
-        rows = scored(items.collect(), scorer)
+    models = {"promoted": head.files(PROMOTED)} if trained else {}
+    for shard in wanted.iter_slices(_shard_items()):
+        items = head.scan(ITEMS).filter(pl.col("item_id").is_in(shard["item_id"].implode()))
+        tables = {"items": items.collect()}
+        yield Job("score", head.task.name, head.text("params.yaml"), tables, models)
+
+
+def score(workspace: Workspace, *, sent_from: str | None = None) -> dict[str, Any]:
+    head, run = starting_point(workspace, sent_from)
+    model_id, count = selecting_id(head), 0
+    for job in jobs(head):
+        with run(job) as result:
+            if not has_scores(result, "items"):
+                summary = "No model is trained yet, so the next batch is random."
+                return {"model_id": model_id, "scored": 0, "summary": summary}
+            rows = scores_in(result, "items")
         with workspace.change(f"Score {rows.height:,} items with model {model_id}") as change:
             store_scores(change, model_id, rows)
-    model = f"model {model_id}" if trained else "the pretrained model"
-    return result | {
-        "scored": wanted.height,
-        "summary": f"Scored {wanted.height:,} items with {model}.",
-    }
+        count += rows.height
+    model = f"model {model_id}" if promoted_id(head) else "the pretrained model"
+    summary = f"Scored {count:,} items with {model}." if count else "No item needs a score."
+    return {"model_id": model_id, "scored": count, "summary": summary}
+
+
+def _shard_items() -> int:
+    size = os.environ.get("FOODKB_SHARD_ITEMS") or str(_SHARD_ITEMS)
+    if not size.isdecimal() or not int(size):
+        raise FoodkbError(f"FOODKB_SHARD_ITEMS is {size!r}: set it to a whole number above 0.")
+    return int(size)
 
 
 def _unscored(head: Commit, model_id: str) -> pl.DataFrame:

@@ -1,35 +1,22 @@
 """Train a candidate, evaluate it and promote it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
 from foodkb.errors import FoodkbError
-from foodkb.learning.model_folder import (
-    Training,
-    inputs_id,
-    read_training,
-    train_candidate,
-    trained_on,
-)
+from foodkb.jobs.work import Job, has_scores, scores_in
+from foodkb.learning.model_folder import Training, inputs_id, read_training, trained_on
 from foodkb.learning.promotion import judge
 from foodkb.learning.splits import apart_from
 from foodkb.steps import stages
+from foodkb.steps.pods import starting_point
 from foodkb.steps.rounds import current_round
-from foodkb.steps.scores import (
-    held_out_scores,
-    load_promoted,
-    promoted_id,
-    scored,
-    scores_of,
-    store_scores,
-)
+from foodkb.steps.scores import held_out_scores, promoted_id, scores_of, store_scores
 from foodkb.tables import CANDIDATE, PROMOTED, PROMOTIONS, TEST, TRAIN, VAL
 from foodkb.workspace.folder import Folder
 from foodkb.workspace.repository import Workspace
@@ -45,17 +32,28 @@ def is_trained(tree: Tree) -> bool:
     return bool(judged) and candidate.inputs == _inputs(tree)
 
 
-def train(workspace: Workspace, *, when_due: bool = False) -> dict[str, Any]:
-    head = workspace.settled()
+def jobs(head: Commit, *, when_due: bool = False) -> Iterator[Job]:
+    """The one job that gives today's candidate and its scores, if training has work to do."""
+    if not (when_due and current_round(head).has_batch_out) and not is_trained(head):
+        yield _job(head)
+
+
+def train(
+    workspace: Workspace, *, when_due: bool = False, sent_from: str | None = None
+) -> dict[str, Any]:
+    head, run = starting_point(workspace, sent_from)
     if when_due and current_round(head).has_batch_out:
         return _NOTHING | {"summary": "A batch is open: training waits until it closes."}
-    if is_trained(head):
-        return _idle(read_training(head.files(CANDIDATE)))
-    with _candidate(head) as (folder, candidate):
-        if candidate.model_id and candidate.model_id not in head.read(PROMOTIONS)["model_id"]:
-            return _promote(workspace, head, folder, candidate)
+    for version in (head, workspace.head()):
+        if is_trained(version):
+            return _idle(read_training(version.files(CANDIDATE)))
+    with run(_job(head)) as result, workspace.locked():
+        candidate = read_training(Folder(result).files("candidate"))
+        judged = workspace.head().read(PROMOTIONS)["model_id"]
+        if candidate.model_id and candidate.model_id not in judged:
+            return _promote(workspace, head, result, candidate)
         with workspace.change("Record a training run that gave no new model") as change:
-            _record_candidate(change, folder, candidate)
+            _record_candidate(change, result / "candidate", candidate)
         return _idle(candidate)
 
 
@@ -68,17 +66,18 @@ def _inputs(tree: Tree) -> str:
     return inputs_id(tree.read(TRAIN), tree.read(VAL), tree.params)
 
 
-@contextmanager
-def _candidate(head: Commit) -> Iterator[tuple[Path, Training]]:
-    """Today's candidate: the one that `dvc repro` left, or else a new one, trained unlocked."""
-    stored = read_training(head.files(CANDIDATE))
-    if stored.inputs == _inputs(head):
-        with head.folder(CANDIDATE) as folder:
-            yield folder, stored
-    else:
-        with TemporaryDirectory(prefix="foodkb-") as out:
-            rows = head.read(TRAIN), head.read(VAL)
-            yield Path(out), train_candidate(head.task, *rows, head.params, Path(out))
+def _job(head: Commit) -> Job:
+    tables = {split.name: head.read(split) for split in (TRAIN, VAL, TEST)}
+    models = {}
+    if read_training(head.files(CANDIDATE)).inputs == _inputs(head):  # left by `dvc repro`
+        models["candidate"] = head.files(CANDIDATE)
+    if incumbent_id := promoted_id(head):
+        fair = apart_from(tables["val"], trained_on(head.files(PROMOTED)))
+        known = scores_of(head, incumbent_id)
+        new = fair.join(known, on="item_id", how="anti", maintain_order="left")
+        if new.height:
+            tables["new_to_promoted"], models["promoted"] = new, head.files(PROMOTED)
+    return Job("train", head.task.name, head.text("params.yaml"), tables, models)
 
 
 def _record_candidate(change: Folder, folder: Path, candidate: Training) -> None:
@@ -89,23 +88,22 @@ def _record_candidate(change: Folder, folder: Path, candidate: Training) -> None
 
 
 def _promote(
-    workspace: Workspace, head: Commit, folder: Path, candidate: Training
+    workspace: Workspace, head: Commit, result: Path, candidate: Training
 ) -> dict[str, Any]:
     model_id, incumbent_id = str(candidate.model_id), promoted_id(head)
-    scorer = head.task.models().load(folder)
-    val = scored(head.read(VAL), scorer)
-    new_scores = {model_id: val}
+    folder, own = result / "candidate", scores_in(result, "val")
+    new_scores = {model_id: own}
+    val = head.read(VAL).join(own, on="item_id", maintain_order="left")
     if incumbent_id:
-        new_scores[incumbent_id] = old = _incumbent_scores(head, incumbent_id)
-        val = val.join(
-            old.select("item_id", incumbent="score"),
-            on="item_id",
-            how="left",
-            maintain_order="left",
-        )
+        old = held_out_scores(head, VAL).select("item_id", "score")
+        if has_scores(result, "new_to_promoted"):
+            new_scores[incumbent_id] = new = scores_in(result, "new_to_promoted")
+            old = pl.concat([old, new.select(old.columns)])
+        old = old.rename({"score": "incumbent"})
+        val = val.join(old, on="item_id", how="left", maintain_order="left")
     verdict = judge(val, head.params.seed)
     if verdict.promoted:
-        new_scores[model_id] = pl.concat([new_scores[model_id], scored(head.read(TEST), scorer)])
+        new_scores[model_id] = pl.concat([own, scores_in(result, "test")])
 
     verb = "Promote" if verdict.promoted else "Turn down"
     with workspace.change(f"{verb} model {model_id}") as change:
@@ -129,10 +127,3 @@ def _promote(
     figure = "" if verdict.metric is None else f" (validation AUCPR {verdict.metric:.3f})"
     summary = f"Trained on {candidate.labels:,} labels{figure} and {outcome}: {verdict.reason}."
     return {"trained": True, **record, "summary": summary}
-
-
-def _incumbent_scores(head: Commit, model_id: str) -> pl.DataFrame:
-    fair = apart_from(head.read(VAL), trained_on(head.files(PROMOTED)))
-    new = fair.join(scores_of(head, model_id), on="item_id", how="anti", maintain_order="left")
-    stored = held_out_scores(head, VAL)
-    return pl.concat([stored, scored(new, load_promoted(head))]) if new.height else stored

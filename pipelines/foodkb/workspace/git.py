@@ -1,6 +1,7 @@
 """git, run in a workspace."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,16 +20,21 @@ _ENVIRONMENT = {
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def git(root: Path, *arguments: str) -> str:
+def git(root: Path, *arguments: str, timeout: float | None = None) -> str:
     inherited = {name: os.environ[name] for name in os.environ if name not in _OTHER_REPOSITORY}
-    done = subprocess.run(
-        ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
-        cwd=root,
-        env=inherited | _ENVIRONMENT,
-        capture_output=True,
-        encoding="utf-8",
-    )
+    try:
+        done = subprocess.run(
+            ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *arguments],
+            cwd=root,
+            env=inherited | _ENVIRONMENT,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
+    except subprocess.TimeoutExpired:
+        raise FoodkbError(f"`git {arguments[0]}` got no answer in {timeout:.0f} s") from None
     if done.returncode:
         said = " ".join((done.stderr or done.stdout).split())
+        said = re.sub(r"(?<=://)[^/\s]+@", "", said)  # a remote's address may hold a token
         raise FoodkbError(f"`git {arguments[0]}` failed in {root}: {said}")
     return done.stdout

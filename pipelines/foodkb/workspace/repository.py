@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -12,7 +13,7 @@ from filelock import FileLock, Timeout
 from foodkb.errors import FoodkbError
 from foodkb.tables import CANDIDATE, LOOP_TABLES, PROMOTED
 from foodkb.task import Task, load_task
-from foodkb.workspace import store
+from foodkb.workspace import mirror, store
 from foodkb.workspace.folder import Folder
 from foodkb.workspace.git import git
 from foodkb.workspace.tree import MANIFEST, Commit
@@ -65,16 +66,19 @@ class Workspace:
 
     def settled(self) -> Commit:
         """The last commit, once the user's edits to the settings are in it."""
-        self._require_branch()
+        self.require_writable()
         if self._edited(*SETTINGS):
             with self.change("Change the settings"):
                 pass
+        if mirror.is_behind(self.root):  # the last step died, or could not push
+            with self._writing():
+                self._push()
         return self.head()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Writers take turns. A holder may take the lock again."""
-        self._require_branch()
+        self.require_writable()
         try:
             self._lock.acquire(timeout=1)
         except Timeout:
@@ -88,14 +92,10 @@ class Workspace:
     @contextmanager
     def change(self, message: str) -> Iterator[Folder]:
         """One transaction. If any part of it fails, the last version stands."""
-        with self.locked():
-            marker = self.private / "writing"
-            if marker.exists():
-                for stale in (self.root / ".git").rglob("*.lock"):
-                    stale.unlink()
-            marker.touch()
+        with self._writing():
             try:
                 store.follow_move(self.root)
+                store.refuse_secrets(self.root)
                 self._restore()
                 change = Folder(self.root)
                 change.params  # noqa: B018  (settings that do not parse are never committed)
@@ -105,11 +105,10 @@ class Workspace:
                 self.commit(message)
             except BaseException:
                 # The next change restores too; the first error is the one to show.
-                with suppress(FoodkbError):
+                with suppress(FoodkbError, OSError):
                     self._restore()
                 raise
-            finally:
-                marker.unlink()
+            self._push()
 
     def store(self, change: Folder) -> None:
         captured = sorted(change.touched.intersection(self._captured))
@@ -124,8 +123,41 @@ class Workspace:
             git(self.root, "commit", "--no-verify", "--quiet", "-m", message, "--", *paths, *others)
 
     def tag(self, name: str, message: str) -> None:
-        with self.locked():
+        with self._writing():
             git(self.root, "tag", "--annotate", "--message", message, name)
+            self._push()
+
+    def require_writable(self) -> None:
+        owner = (self.root / ".git").stat().st_uid
+        if owner != os.geteuid():
+            raise FoodkbError(
+                f"{self.root} belongs to user {owner} and this step runs as user {os.geteuid()}, "
+                "whose files the owner could not change: run it as the owner, or `chown -R` the "
+                "workspace."
+            )
+        if not git(self.root, "branch", "--show-current").strip():
+            raise FoodkbError(
+                "An old version is checked out, and steps write only to a branch: "
+                "run `git switch main` in the workspace first."
+            )
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """The lock, once git's own locks are cleared that a killed writer left."""
+        with self.locked():
+            marker = self.private / "writing"
+            if marker.exists():
+                for stale in (self.root / ".git").rglob("*.lock"):
+                    stale.unlink()
+            marker.touch()
+            try:
+                yield
+            finally:
+                marker.unlink(missing_ok=True)
+
+    def _push(self) -> None:
+        if mirror.is_behind(self.root):
+            mirror.push(self.root)
 
     @cached_property
     def _captured(self) -> list[str]:
@@ -146,10 +178,3 @@ class Workspace:
 
     def _edited(self, *paths: str) -> bool:
         return bool(git(self.root, "status", "--porcelain", "--untracked-files", "--", *paths))
-
-    def _require_branch(self) -> None:
-        if not git(self.root, "branch", "--show-current").strip():
-            raise FoodkbError(
-                "An old version is checked out, and steps write only to a branch: "
-                "run `git switch main` in the workspace first."
-            )

@@ -1,6 +1,8 @@
 """DVC, which holds a workspace's tables and models."""
 
 import logging
+import re
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -10,10 +12,15 @@ from foodkb.errors import FoodkbError
 
 LOCAL_REMOTE = ".foodkb/storage"
 
+_SECRET = re.compile(
+    r"^\s*(\w*(?:secret|password|token|passphrase)\w*|sse_customer_key|account_key)\s*=", re.M
+)
+
 
 @contextmanager
 def dvc_repo(root: Path, purpose: str, *, create: bool = False) -> Iterator[Any]:
     """DVC's own `Repo`, quiet, with its failures turned into plain errors."""
+    from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
@@ -22,8 +29,11 @@ def dvc_repo(root: Path, purpose: str, *, create: bool = False) -> Iterator[Any]
         # DVC reads every target as a path from the working directory.
         with chdir(root), Repo.init(str(root)) if create else Repo(str(root)) as repo:
             yield repo
-    except (DvcException, OSError) as error:
-        raise FoodkbError(f"DVC could not {purpose}: {' '.join(str(error).split())}") from error
+    except (DvcException, BotoCoreError, ClientError, OSError, sqlite3.Error) as error:
+        raise FoodkbError(
+            f"DVC could not {purpose} ({' '.join(str(error).split())}): "
+            "`foodkb doctor` checks its remote and the disk."
+        ) from error
 
 
 def create(root: Path) -> None:
@@ -43,6 +53,25 @@ def follow_move(root: Path) -> None:
             remote = config["remote"].get("local", {})
             if remote.get("url", "").endswith(LOCAL_REMOTE):
                 remote["url"] = str(here)
+
+
+def refuse_secrets(root: Path) -> None:
+    """DVC's settings are committed, and `dvc remote modify` writes there unless told otherwise."""
+    if found := _SECRET.search((root / ".dvc/config").read_text()):
+        raise FoodkbError(
+            f".dvc/config sets {found[1]}, which must not be committed: delete that line, and "
+            "give it in the environment or with `dvc remote modify --local`."
+        )
+
+
+def probe(root: Path) -> str:
+    """Write to the remote and read it back, and return the remote's name."""
+    with dvc_repo(root, "write to its remote") as repo:
+        remote = repo.cloud.get_remote()
+        path = remote.fs.join(remote.path, "foodkb-probe")
+        remote.fs.pipe_file(path, b"probe")
+        remote.fs.cat_file(path)
+        return str(remote.name)
 
 
 def record(root: Path, paths: Sequence[str], stages: Sequence[str]) -> None:

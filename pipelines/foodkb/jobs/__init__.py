@@ -1,0 +1,1 @@
+"""Training and scoring as jobs that need no workspace, so that they run here or in a pod."""
