@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv does not read pip's settings.
 export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 
-.PHONY: install demo test test-browser test-demo lint pins
+.PHONY: install demo test test-browser test-demo test-production test-faults lint pins
 
 install: .venv/installed
 
@@ -31,6 +31,13 @@ test-demo: install
 	$(BIN)/uv pip install --quiet --python "$$folder/venv" --compile-bytecode \
 		--constraints requirements.txt "$$folder"/*.whl && \
 	FOODKB_COMMAND="$$folder/venv/bin/foodkb" $(BIN)/pytest -m demo
+
+# PostgreSQL, S3 and a one-node Kubernetes. Needs root, cgroup v1, apt and micromamba.
+test-production: install
+	tests/production/run.sh $(BIN)/pytest tests/production --ignore tests/production/test_fault_run.py
+
+test-faults: install
+	tests/production/run.sh $(BIN)/pytest --capture=no tests/production/test_fault_run.py
 
 lint: install
 	$(BIN)/ruff check .

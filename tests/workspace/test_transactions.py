@@ -157,7 +157,8 @@ def test_writer_killed_during_the_push_leaves_the_last_version(foodkb, workspace
         [sys.executable, "-c", die_in_push, "-C", workspace.root, "import", "labels", labels]
     )
     assert killed.returncode == -signal.SIGKILL
-    (workspace.root / ".git/index.lock").touch()
+    for half_written in (".git/index.lock", ".dvc/tmp/rwlock"):
+        (workspace.root / half_written).write_text("")
     assert foodkb("status")["items"] == 0
 
     foodkb("import", "labels", label_file(tmp_path / "other.csv", labelled([9])))

@@ -143,12 +143,14 @@ class Workspace:
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        """The lock, once git's own locks are cleared that a killed writer left."""
+        """The lock, once the locks of git and DVC that a killed writer left are cleared."""
         with self.locked():
             marker = self.private / "writing"
             if marker.exists():
                 for stale in (self.root / ".git").rglob("*.lock"):
                     stale.unlink()
+                # DVC rewrites this file in place, and then cannot read half of it.
+                (self.root / ".dvc/tmp/rwlock").unlink(missing_ok=True)
             marker.touch()
             try:
                 yield

@@ -4,7 +4,7 @@ import logging
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,8 @@ def probe(root: Path) -> str:
         path = remote.fs.join(remote.path, "foodkb-probe")
         remote.fs.pipe_file(path, b"probe")
         remote.fs.cat_file(path)
+        with suppress(PermissionError):  # no step needs the right to delete
+            remote.fs.rm_file(path)
         return str(remote.name)
 
 
