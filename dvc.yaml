@@ -64,6 +64,8 @@ stages:
           cache: false
       - plots/learning.json:
           cache: false
+      - plots/calibration.json:
+          cache: false
 
   facts:
     desc: Assert the relations that labels or the promoted model support.
@@ -92,6 +94,10 @@ plots:
       x: recall
       y: precision
   - plots/learning.json:
-      title: Validation AUCPR of each candidate
+      title: Each candidate on validation (AUCPR, or span F1 for titles)
       x: labels
-      y: aucpr
+      y: metric
+  - plots/calibration.json:
+      title: The share of positives at each score, on validation
+      x: score
+      y: positive

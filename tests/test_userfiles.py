@@ -135,7 +135,8 @@ def test_bad_json_is_refused_with_the_place(tmp_path, content, message):
 
 def test_the_limits_hold_for_what_a_packed_file_holds(tmp_path, monkeypatch):
     monkeypatch.setattr(userfiles, "MAX_FILE_BYTES", 2**20)
-    monkeypatch.setattr(userfiles, "MAX_ROWS", 10)
+    monkeypatch.setattr(userfiles, "MAX_LINES", 10)
+    monkeypatch.setattr(userfiles, "MAX_CELLS", 50)
     large = b"name\n" + b"pea\n" * 2**19
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet", large)
@@ -143,7 +144,8 @@ def test_the_limits_hold_for_what_a_packed_file_holds(tmp_path, monkeypatch):
         read_table(tmp_path / "a.xlsx", HEADERS)
     for content, message in (
         (gzip.compress(large), "over 1 MB"),
-        (gzip.compress(large[:100]), "over 10 rows"),
+        (gzip.compress(large[:100]), "over 10 lines"),
+        (gzip.compress(b"name" + b"," * 51), "over 50 cells"),
         (gzip.compress(large)[:100], "not a whole gzip file"),
     ):
         with pytest.raises(FoodkbError, match=message):

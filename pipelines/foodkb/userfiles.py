@@ -21,7 +21,8 @@ from foodkb.errors import FoodkbError
 from foodkb.workbooks import MAX_CELLS, read_sheets
 
 MAX_FILE_BYTES = 256 * 2**20
-MAX_ROWS = 1_000_000
+MAX_LINES = 2_000_000  # a spreadsheet may save all its 1,048,576 rows
+MAX_HEADER_CHARS = 100_000
 HEADER_WITHIN_ROWS = 20
 DELIMITERS = "\t,;"
 MOST_FAULTS_SHOWN = 5
@@ -111,6 +112,7 @@ def read_text(path: Path) -> str:
 def read_records(path: Path) -> list[tuple[int, Any]]:
     """The entries of a JSON array, or the values of JSON Lines, each with its number."""
     text = read_text(path)
+    _limit(path, text.count(","), MAX_CELLS, "values")
     try:
         whole = from_json(text)
     except ValueError as error:
@@ -149,12 +151,13 @@ def read_table(
             cause = f"{header[positions[ours]]!r} and {name!r} both give the {ours}, so remove one"
             raise row_error(path, {cause: [header_line]})
 
-    filled = (line for line in lines if any(map(str.strip, line[1])))
-    rows = [
-        Row(line, cells[: len(header)] + [""] * (len(header) - len(cells)), positions)
-        for line, cells in _at_most(path, filled, min(MAX_ROWS, MAX_CELLS // (len(header) or 1)))
-        if cells != header and not _is_total(cells)  # files joined end to end repeat the header
-    ]
+    rows: list[Row] = []
+    for line, cells in lines:
+        # Files joined end to end repeat the header.
+        if any(map(str.strip, cells)) and cells != header and not _is_total(cells):
+            _limit(path, len(rows) * len(header), MAX_CELLS, "cells")
+            whole = cells[: len(header)] + [""] * (len(header) - len(cells))
+            rows.append(Row(line, whole, positions))
     if not rows:
         raise FoodkbError(f"{path} has no rows below its header: give a file with at least one.")
     return UserTable(path, header, positions, rows)
@@ -194,15 +197,14 @@ def _read_bytes(path: Path) -> bytes:
     return content
 
 
-def _at_most(path: Path, rows: Iterable[T], most: int) -> list[T]:
-    if len(taken := list(islice(rows, most + 1))) > most:
-        raise FoodkbError(f"{path} has over {most:,} rows: split it into parts.")
-    return taken
+def _limit(path: Path, count: int, most: int, what: str) -> None:
+    if count > most:
+        raise FoodkbError(f"{path} has over {most:,} {what}: split it into parts.")
 
 
 def _filled_lines(path: Path, text: str) -> list[tuple[int, str]]:
-    lines = enumerate(io.StringIO(text), start=1)
-    return _at_most(path, ((at, line.rstrip("\n")) for at, line in lines if line.strip()), MAX_ROWS)
+    _limit(path, text.count("\n"), MAX_LINES, "lines")
+    return [(at, line) for at, line in enumerate(text.split("\n"), start=1) if line.strip()]
 
 
 def _json_line(path: Path, number: int, line: str) -> list[tuple[int, Any]]:
@@ -271,8 +273,9 @@ def _text_rows(
     path: Path, names: Mapping[str, str], bare_list: str | None, *, is_prose: bool
 ) -> _Rows:
     text, best, most = read_text(path), None, 0
-    lines = enumerate(io.StringIO(text), start=1)
-    filled = ((number, line) for number, line in lines if line.strip(f"{DELIMITERS} \n"))
+    _limit(path, max(map(text.count, DELIMITERS)), MAX_CELLS, "cells")
+    lines = _filled_lines(path, text)
+    filled = ((at, line[:MAX_HEADER_CHARS]) for at, line in lines if line.strip(f"{DELIMITERS} "))
     for number, line in islice(filled, HEADER_WITHIN_ROWS):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
@@ -288,7 +291,7 @@ def _text_rows(
     if not bare_list:
         return None
     if is_prose:
-        return (0, [bare_list]), [(number, [line]) for number, line in _filled_lines(path, text)]
+        return (0, [bare_list]), [(number, [line]) for number, line in lines]
     return (0, [bare_list]), _records(path, text, ",", 0, 1)
 
 

@@ -3,6 +3,10 @@ import pytest
 from foodkb.errors import FoodkbError
 from foodkb.knowledge.tables import EVIDENCE
 from foodkb.steps import facts
+from foodkb.steps.create import create_workspace
+from foodkb.steps.editions import find_edition
+from foodkb.steps.harvesting import harvest
+from foodkb.steps.publishing import publish
 from tests.samples import label_file, pair
 
 
@@ -20,3 +24,11 @@ def test_a_database_that_is_down_fails_the_step_and_loses_no_fact(
         assert "hunter2" not in str(failure.value)
     assert len(workspace.head().files(EVIDENCE.path)) == 2
     assert [len(fact["evidence"]) for fact in foodkb("facts")] == [1, 1, 1]
+
+
+def test_a_workspace_for_titles_publishes_no_facts_and_says_so(tmp_path):
+    workspace = create_workspace(tmp_path / "titles", "titles")
+    assert publish(workspace)["facts"] == 0
+    for step in (find_edition, harvest):
+        with pytest.raises(FoodkbError, match="for titles, and has no foods"):
+            step(workspace)

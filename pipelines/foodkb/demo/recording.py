@@ -49,12 +49,19 @@ def widen_lists(workspace: Workspace, items: pl.DataFrame) -> None:
     """Add to the starter lists each food and part that the recorded items name."""
     head = workspace.head()
     foods = items.select("food_id", name="food").join(head.read(FOODS), on="food_id", how="anti")
-    parts = items.select("part").drop_nulls().join(head.read(PARTS), on="part", how="anti")
+    listed, recorded = head.read(PARTS), items["part"].drop_nulls().unique()
+    # The longest name wins, so "seed coat" would hide a recorded "seed".
+    hides = pl.col("part").str.split(" ").list.set_intersection(recorded.implode()).list.len() > 0
+    kept = listed.filter(pl.col("part").is_in(recorded.implode()) | ~hides)
+    parts = pl.concat([kept, pl.DataFrame({"part": recorded, "word": recorded})]).unique()
     with TemporaryDirectory() as folder:
         more = Path(folder) / "more.tsv"
         if foods.height:
             foods.sort(pl.all()).unique("food_id", keep="first").write_csv(more, separator="\t")
             sources.import_foods(workspace, [lexicon.STARTER_FOODS, more])
-        if parts.height:
-            parts.unique().sort("part").write_csv(more, separator="\t")
-            sources.import_parts(workspace, [lexicon.STARTER_PARTS, more])
+        if set(parts["part"]) != set(listed["part"]):
+            # Plurals are added on import, so giving them too would make plurals of plurals.
+            plurals = [lexicon.plural(word) for word in parts["word"]]
+            words = parts.filter(~pl.col("word").is_in(plurals)).select("part", synonyms="word")
+            words.sort(pl.all()).write_csv(more, separator="\t")
+            sources.import_parts(workspace, [more])

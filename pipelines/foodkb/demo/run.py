@@ -16,10 +16,10 @@ from foodkb.demo.recording import Recording, read_recording, widen_lists
 from foodkb.demo.watch import ended_tasks
 from foodkb.errors import FoodkbError
 from foodkb.knowledge.search import find_facts
+from foodkb.learning.base_models import find_base
 from foodkb.literature.litsense import HITS_PER_REPLY
 from foodkb.literature.replay import serve_hits
 from foodkb.params import ModelParams
-from foodkb.relations.model.base import find_base
 from foodkb.stack import local
 from foodkb.stack.home import stack_home
 from foodkb.steps.create import create_workspace

@@ -1,5 +1,6 @@
 """Reading facts with their evidence."""
 
+from collections import defaultdict
 from typing import Any
 
 import polars as pl
@@ -23,10 +24,10 @@ def find_facts(
 ) -> list[dict[str, Any]]:
     """The best supported `limit` of the matching facts, each with all its `evidence`."""
     facts = matching_facts(tree, food, chemical).slice(0, limit)
-    found = {fact["fact_id"]: dict(fact, evidence=[]) for fact in facts.iter_rows(named=True)}
+    pairs = defaultdict(list)
     for pair in evidence_for(tree, facts).iter_rows(named=True):
-        found[pair.pop("fact_id")]["evidence"].append(pair)
-    return list(found.values())
+        pairs[pair.pop("fact_id")].append(pair)
+    return [fact | {"evidence": pairs[fact["fact_id"]]} for fact in facts.iter_rows(named=True)]
 
 
 def matching_facts(

@@ -8,6 +8,7 @@ from foodkb.errors import FoodkbError
 from foodkb.knowledge.facts import gained_and_lost
 from foodkb.knowledge.search import matching_facts
 from foodkb.knowledge.tables import FACTS
+from foodkb.steps.relations_only import relations_head
 from foodkb.steps.rounds import tag_name, tagged_rounds
 from foodkb.workspace.repository import Workspace
 from foodkb.workspace.tree import Commit
@@ -32,7 +33,7 @@ class Edition:
 
 def find_commit(workspace: Workspace, number: int | None = None) -> Commit:
     """The commit that ended a round, or the last commit."""
-    head = workspace.head()
+    head = relations_head(workspace)
     if number is None:
         return head
     if number not in (ended := tagged_rounds(head)):

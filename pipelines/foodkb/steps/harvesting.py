@@ -13,6 +13,7 @@ from foodkb.literature.queries import due_queries, possible_queries, within_budg
 from foodkb.literature.sources import Reply, connect
 from foodkb.literature.tables import FOODS, QUERIES
 from foodkb.progress import track
+from foodkb.steps.relations_only import relations_head
 from foodkb.steps.sources import add_hits, gain, pool_counts
 from foodkb.tables import ITEMS
 from foodkb.wording import counted
@@ -28,6 +29,7 @@ _COUNTED = ("queries", "failed", "hits", "new_hits", "new_sentences", "new_items
 def harvest(workspace: Workspace, budget: int | None = None) -> dict[str, Any]:
     if budget is not None and budget < 1:
         raise FoodkbError(f"A budget of {budget} queries asks nothing: give 1 or more.")
+    relations_head(workspace)
     params, began = workspace.settled().params.harvest, datetime.now(UTC)
     left, totals = budget or params.queries_per_run, Counter[str]()
     with connect(params.sources) as asker:

@@ -17,19 +17,25 @@ DATABASE_URL = "FOODKB_DATABASE_URL"
 
 
 def publish(workspace: Workspace) -> dict[str, Any]:
+    """For a task without facts, it measures the model and ends the round."""
+    has_facts = workspace.task.has_facts
     with workspace.locked():
-        with workspace.change("Publish the facts") as change:
-            stages.rebuild(change, "evaluate", "facts")
+        stages.settled(workspace)
+        with workspace.change("Publish the facts" if has_facts else "Measure the model") as change:
+            stages.rebuild(change, "evaluate", *["facts"] * has_facts)
         head = workspace.head()
-        now, counts, tag, note = current_round(head), head.json("metrics/facts.json"), None, ""
+        now, tag, note = current_round(head), None, ""
         if ending := _ending(workspace, head, now):
             if is_trained(head):
                 tag = finish_round(workspace, ending)
                 note = f" This version is tagged {tag}."
             else:
                 note = f" Round {ending} is tagged once `foodkb train` has seen its labels."
+        ended = {"round": ending if tag else now.number, "tag": tag}
+        if not has_facts:
+            return ended | {"facts": 0, "summary": f"The measures are up to date.{note}"}
         edition = find_edition(workspace)
-    changes = edition.changes()
+    counts, changes = head.json("metrics/facts.json"), edition.changes()
     counts |= {name: changes.filter(change=name).height for name in ("gained", "lost")}
     summary = (
         f"Published {counted(counts['facts'], 'fact')}: {counts['annotated']:,} annotated and "
@@ -39,8 +45,7 @@ def publish(workspace: Workspace) -> dict[str, Any]:
     if url := os.environ.get(DATABASE_URL):
         copy_to_database(workspace, url)
         summary += " PostgreSQL holds them too."
-    number = ending if tag else now.number
-    return {**counts, "round": number, "tag": tag, "database": bool(url), "summary": summary}
+    return {**counts, **ended, "database": bool(url), "summary": summary}
 
 
 def copy_to_database(workspace: Workspace, url: str) -> None:

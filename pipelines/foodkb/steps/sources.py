@@ -13,6 +13,7 @@ from foodkb.literature.hits import hit_table
 from foodkb.literature.tables import FOODS, HITS, PARTS
 from foodkb.progress import track
 from foodkb.steps import stages
+from foodkb.steps.relations_only import relations_head
 from foodkb.tables import ITEMS, Table
 from foodkb.wording import counted
 from foodkb.workspace.folder import Folder
@@ -55,6 +56,7 @@ def import_hits(workspace: Workspace, paths: Sequence[Path]) -> dict[str, Any]:
     hits = pl.concat(hit_table(read_hits(path), "import") for path in track(paths, "Reading"))
     if hits.is_empty():
         raise FoodkbError(f"There are no hits in {', '.join(map(str, paths))}: check the files.")
+    relations_head(workspace)
     workspace.settled()
     with workspace.change("Import hits") as change:
         new_hits, new_items = add_hits(change, hits)
@@ -90,6 +92,7 @@ def gain(counts: Mapping[str, Any]) -> str:
 
 
 def _replace_list(workspace: Workspace, table: Table, rows: pl.DataFrame) -> dict[str, Any]:
+    relations_head(workspace)
     workspace.settled()
     with workspace.change(f"Replace the list of {table.name}") as change:
         change.replace(table, rows)
