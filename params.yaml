@@ -9,10 +9,14 @@ harvest:
 
 batch:
   size: 100
-  strategy: uncertainty
+  strategy: uncertainty # or likely, mix, stratified, random
+  grouped: true # favour sentences with several wanted items: a further one is five times quicker
   per_sentence: 8 # the most items that one sentence may put into a batch
   deadline_hours: 168 # then the round carries on with the answers that exist
   cold_start_sample: 2000 # items that the pretrained model scores while no model is trained
+
+labels:
+  consensus: majority # or strict, the paper's rule: all answers agree, and nothing is reviewed
 
 splits:
   val_size: 300
@@ -21,7 +25,7 @@ splits:
   paper_share: 0.15 # of all papers belong to validation, and as many to test
 
 model:
-  method: one-pass # or plain: any encoder, reading sentence [SEP] relation once for each pair
+  method: one-pass # relations: one-pass or plain (any encoder); titles: tagger or crf
   base: cross-encoder/nli-deberta-v3-base # a Hugging Face name, or a folder
   revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
 
@@ -29,7 +33,7 @@ model:
 training:
   epochs: 3
   batch_size: 16
-  learning_rate: 4.0e-05
+  learning_rate: 1.0e-03
   skips_as_negatives: true # so that a wrongly tagged entity scores low
   calibrate: true # on validation
 

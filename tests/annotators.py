@@ -32,7 +32,11 @@ class Annotator:
         return None if reply.status_code == 404 else reply.raise_for_status().json()
 
     def answer(self, task, choice, **fields):
-        body = {"result": SCREEN.write(choice) if choice else [], "lead_time": 3.5, **fields}
+        body = {
+            "result": SCREEN.write(*choice.split(":")) if choice else [],
+            "lead_time": 3.5,
+            **fields,
+        }
         return self.call("POST", f"tasks/{task['id']}/annotations/", json=body).json()
 
     def change(self, annotation, choice):

@@ -27,9 +27,15 @@ class HarvestParams(Section):
 class BatchParams(Section):
     size: int = Field(ge=1)
     strategy: str
+    grouped: bool
+    band: float = Field(default=1, gt=0, le=1)  # only items this near to a toss-up are selected
     per_sentence: int = Field(ge=1)
     deadline_hours: float = Field(gt=0)
     cold_start_sample: int = Field(ge=0)
+
+
+class LabelParams(Section):
+    consensus: Literal["majority", "strict"]
 
 
 class SplitParams(Section):
@@ -40,9 +46,11 @@ class SplitParams(Section):
 
 
 class ModelParams(Section):
-    method: Literal["one-pass", "plain"]
+    method: Literal["one-pass", "plain", "tagger", "crf"]
     base: str = Field(min_length=1)
     revision: str | None
+    chinese_base: str | None = None  # tagger: in place of `base` when most titles are Chinese
+    window: int = Field(default=2, ge=1, le=12)  # crf: the units on each side that it sees
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,7 @@ class Params(Section):
     seed: int = Field(ge=0)
     harvest: HarvestParams
     batch: BatchParams
+    labels: LabelParams
     splits: SplitParams
     model: ModelParams
     training: TrainingParams
@@ -98,17 +107,19 @@ def parse_params(content: bytes | str) -> Params:
         raise FoodkbError(f"Correct params.yaml ({faults}).") from error
 
 
-def preset_text(name: str, overrides: Mapping[str, Any] | None = None) -> str:
+def preset_text(
+    name: str, overrides: Mapping[str, Any] | None = None, task: str = "relations"
+) -> str:
     """The shipped params.yaml, comments and all, with a preset and then the overrides applied."""
     from ruamel.yaml import YAML
 
-    presets = yaml.safe_load(Path(__file__).with_name("presets.yaml").read_bytes())
+    presets = yaml.safe_load(Path(__file__).with_name("presets.yaml").read_bytes())[task]
     if name not in presets:
         raise FoodkbError(f"There is no preset {name!r}: choose one of {', '.join(presets)}.")
     editor, text = YAML(), io.StringIO()
     document = editor.load(SHIPPED / "params.yaml")
-    _merge(document, presets[name])
-    _merge(document, overrides or {})
+    for changes in (presets["default"], presets[name], overrides or {}):
+        _merge(document, changes)
     editor.dump(document, text)
     return text.getvalue()
 

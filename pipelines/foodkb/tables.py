@@ -72,7 +72,10 @@ ANSWERS = Table(
         # second one. "cancelled", "empty", "invalid" and "edited" (by someone else) never count.
         "status": pl.String,
         "choice": pl.String,  # positive, negative or skip; null unless given or finished
-        "round": pl.Int32,
+        "detail": pl.String,  # the entity that a skip rejects, or the spans marked in a title
+        "round": pl.Int32,  # null for an import or a review
+        "review": pl.Boolean,  # given in the review project, with earlier answers in sight
+        "guideline": pl.Int32,  # the version that was on the screen
         "answered_at": TIME,
         "seconds": pl.Float32,
         "raw": pl.String,  # JSON, as the source gave it, less email addresses
@@ -86,6 +89,7 @@ LABELS = Table(
     {
         "item_id": pl.String,
         "label": pl.String,  # positive, negative, skip, conflict or pending
+        "detail": pl.String,  # as in the answers that agree
         "annotators": pl.Int32,
         "split": pl.String,
         "round": pl.Int32,
@@ -97,7 +101,7 @@ TRAIN, VAL, TEST = SPLITS = tuple(
     Table(
         split,
         f"data/splits/{split}.parquet",
-        {"label": pl.String},
+        {"label": pl.String, "detail": pl.String},
         holds_items=True,
         derived=True,
         may_shrink=True,
@@ -105,8 +109,11 @@ TRAIN, VAL, TEST = SPLITS = tuple(
     for split in ("train", "val", "test")
 )
 
+#: What a model says of an item.
+SCORE_COLUMNS: Columns = {"score": pl.Float32}
+
 SCORES = Table(
-    "scores", "data/scores", {"model_id": pl.String, "item_id": pl.String, "score": pl.Float32}
+    "scores", "data/scores", {"model_id": pl.String, "item_id": pl.String, **SCORE_COLUMNS}
 )
 
 PROMOTIONS = Table(

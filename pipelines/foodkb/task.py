@@ -16,21 +16,29 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
+    from foodkb.learning.metrics import Metrics
     from foodkb.params import Params
     from foodkb.tables import Columns, Table
 
-TASKS = ("relations",)
+TASKS = ("relations", "titles")
+
+
+#: A choice, and what the answer says beyond it, if anything.
+Judgement = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
 class Screen:
     """An item as annotators see it in Label Studio."""
 
-    config: str  # the labelling interface, as XML
-    instructions: str  # HTML
-    show: Callable[[Mapping[str, Any]], dict[str, Any]]  # an item -> its task's data
-    read: Callable[[Sequence[Mapping[str, Any]]], str | None]  # a result -> a choice, if valid
-    write: Callable[[str], list[dict[str, Any]]]  # a choice -> the result that gives it
+    config: str  # the labelling interface, as XML; it shows the guideline from $guide
+    guideline: str  # HTML
+    guideline_version: int  # raise it with every change of meaning: each answer records it
+    # (an item, the earlier answers that a review shows) -> its task's data
+    show: Callable[[Mapping[str, Any], Sequence[Judgement]], dict[str, Any]]
+    # (an annotation's result, its task's data) -> its judgement, if it is a valid one
+    read: Callable[[Sequence[Mapping[str, Any]], Mapping[str, Any]], Judgement | None]
+    write: Callable[..., list[dict[str, Any]]]  # (choice, detail) -> the result that gives them
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,13 @@ class Task:
     # (a part of the source, *the lists) -> its items, and what was dropped by reason
     build_items: Callable[..., tuple[pl.DataFrame, Counter[str]]]
     read_labels: Callable[[Path], LabelFile]
+    needed_labels: tuple[str, ...]  # training waits for one of each
+    has_facts: bool  # whether its labels and scores make a knowledge base
     screen: Screen
+    mentions: Mapping[str, str]  # a skip's detail -> the column of the mention that it rejects
+    metrics: Metrics
+    # scored items -> the columns that `predict` adds to a user's file
+    predictions: Callable[[pl.DataFrame], pl.DataFrame]
     models: Callable[[], Models]  # a call, so that torch is imported only when needed
 
 

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from sklearn import metrics as reference
 
-from foodkb.learning import metrics
+from foodkb.learning.binary import BINARY
 from foodkb.learning.promotion import judge
 
 
@@ -23,7 +23,8 @@ def test_metrics_equal_scikit_learns_with_ties_and_weights(seed):
     rng = np.random.default_rng(seed)
     truth, scores = rng.random(60) < 0.4, rng.random(60).round(1)
     weights = rng.integers(0, 3, (1, 60))
-    ours = metrics.weighted_metrics(items(truth, scores), weights)
+    ours = BINARY.weighted(items(truth, scores), weights)
+    del ours["ece"]
     said, weighted = scores >= 0.5, {"sample_weight": weights[0]}
     assert {name: value[0] for name, value in ours.items()} == pytest.approx(
         {
@@ -38,8 +39,13 @@ def test_metrics_equal_scikit_learns_with_ties_and_weights(seed):
     )
 
 
+def test_calibration_error_is_the_mean_gap_over_ten_bins():
+    rows = items([True, False, True, True], [0.92, 0.98, 0.25, 0.25])
+    assert BINARY.point(rows)["ece"] == pytest.approx((abs(0.95 - 0.5) + abs(0.25 - 1)) / 2)
+
+
 def test_undefined_metrics_are_none():
-    result = metrics.measure(items([False, False], [0.1, 0.2]), seed=0)
+    result = BINARY.measure(items([False, False], [0.1, 0.2]), seed=0)
     assert (result["auroc"], result["recall"], result["accuracy"]) == (None, None, 1)
     assert "auroc" not in result["intervals"]
 
@@ -48,8 +54,8 @@ def test_repeating_a_sentences_pairs_does_not_narrow_the_interval():
     rng = np.random.default_rng(0)
     once = items(rng.random(40) < 0.5, rng.random(40))
     assert (
-        metrics.measure(pl.concat([once] * 5), 0)["intervals"]
-        == metrics.measure(once, 0)["intervals"]
+        BINARY.measure(pl.concat([once] * 5), 0)["intervals"]
+        == BINARY.measure(once, 0)["intervals"]
     )
 
 

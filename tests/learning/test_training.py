@@ -7,7 +7,7 @@ from foodkb.learning.hardware import Hardware, find_hardware
 from foodkb.learning.training import binary_losses, fit, rate_share, runs, seeded, shuffled_steps
 from foodkb.params import Setting, parse_params, preset_text
 
-CPU = Hardware(torch.device("cpu"), bf16=False)
+CPU = Hardware(torch.device("cpu"), "fp32")
 POINTS = torch.randn(40, 3, generator=torch.Generator().manual_seed(0))
 POSITIVE = (POINTS[:, 0] > POINTS[:, 1]).numpy()
 
@@ -85,9 +85,9 @@ def test_a_cpu_uses_bf16_only_when_it_has_it_and_may(monkeypatch, native):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     monkeypatch.delenv("FOODKB_PRECISION", raising=False)
-    assert find_hardware().bf16 is native
+    assert find_hardware().precision == ("bf16" if native else "int8")
     monkeypatch.setenv("FOODKB_PRECISION", "fp32")
-    assert not find_hardware().bf16
+    assert find_hardware().precision == "fp32"
 
 
 def test_an_unknown_precision_is_refused(monkeypatch):

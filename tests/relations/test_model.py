@@ -112,11 +112,10 @@ def test_a_damaged_folder_says_what_to_do(trained, tmp_path, pattern):
         model.load(folder)
 
 
-def test_frozen_word_embeddings_are_not_stored(base, tmp_path):
+def test_only_adapters_are_stored(base, tmp_path):
     model.train(LABELLED, NONE, settings(base, **QUICK), tmp_path)
-    stored = load_file(tmp_path / "weights.safetensors")
-    assert "classifier.weight" in stored
-    assert not any("word_embeddings" in name for name in stored)
+    stored = load_file(tmp_path / "adapters.safetensors")
+    assert {name.rpartition(".")[2] for name in stored} == {"up", "down"}
 
 
 def test_a_wrongly_tagged_entity_learns_to_score_low(base, tmp_path):

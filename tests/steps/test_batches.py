@@ -17,6 +17,8 @@ from tests.samples import hits_file, pair, set_params
 
 pytestmark = pytest.mark.usefixtures("studio")
 
+SHOWN = {"item_id", "relation", "pair", "guide", "guideline"}
+
 
 @pytest.fixture
 def fill(foodkb, tmp_path):
@@ -55,7 +57,7 @@ def test_second_annotator_gets_every_task_without_seeing_an_answer(
     choices = iter(["positive", "negative", "positive"])
     shown = second.work_through(batch, lambda task: next(choices))
     assert [(task["annotations"], task["predictions"]) for task in shown] == [([], [])] * 3
-    assert all(task["data"].keys() == {"item_id", "relation", "pair"} for task in shown)
+    assert all(task["data"].keys() == SHOWN for task in shown)
     assert third.next_task(batch) is None
     assert foodkb("batch", "collect")["closed"]
     status = foodkb("status")
@@ -92,11 +94,22 @@ def test_answers_that_are_no_judgement_are_counted_and_give_no_label(
     assert status["labels"] == dict(positive=0, negative=0, skip=0, conflict=0, pending=6)
     assert status["answers"] == dict(cancelled=1, edited=1, empty=2, given=4, invalid=1)
     assert status["unanswered"] == 1
+    assert len(annotators[2].work_through(batch, lambda task: None)) == 6  # none is left stuck
 
     second.answer(twice, "negative")
     foodkb("batch", "collect")
     label = workspace.head().read(LABELS).filter(item_id=twice["data"]["item_id"])
     assert label.select("label", "annotators").row(0) == ("negative", 2)
+
+
+def test_answer_entered_in_anothers_name_counts_as_theirs(foodkb, fill, annotators):
+    first, second, third = annotators
+    fill(1)
+    (task,) = first.tasks(foodkb("batch", "open"))
+    for author in (first, second):
+        third.answer(task, "positive", completed_by=author.id)
+    assert foodkb("batch", "collect")["closed"]
+    assert foodkb("status")["labels"]["positive"] == 1
 
 
 def test_retry_after_lost_reply_adds_no_task(foodkb, workspace, fill, annotators, intercept):
@@ -151,7 +164,10 @@ def test_paging_gives_exact_counts(studio, workspace):
         client = Studio(studio, workspace.id, http)
         project = client.create_project(1, workspace.task.screen)
         for count in (0, 100, 101, 200):
-            client.send(project, [{"data": {"item_id": str(n), "pair": "x"}} for n in range(count)])
+            client.send(
+                project,
+                [{"data": {"item_id": str(n), "pair": "x", "guide": "x"}} for n in range(count)],
+            )
             assert len({task["id"] for task in client.tasks(project)}) == count
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from foodkb.errors import FoodkbError
+from foodkb.private import write_private
 
 _SAVED = Path(".foodkb/label-studio.json")
 
@@ -18,10 +19,7 @@ class StudioAccess:
 
 def save_access(workspace_root: Path, access: StudioAccess) -> None:
     """Leave the access where the workspace's steps find it: out of git, for the owner alone."""
-    path = workspace_root / _SAVED
-    path.parent.mkdir(exist_ok=True)
-    path.touch(mode=0o600)
-    path.write_text(json.dumps(asdict(access)))
+    write_private(workspace_root / _SAVED, json.dumps(asdict(access)))
 
 
 def find_access(workspace_root: Path) -> StudioAccess:

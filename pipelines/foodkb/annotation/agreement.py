@@ -1,23 +1,51 @@
-"""How far annotators agree."""
+"""How far annotators agree before any review."""
 
 import polars as pl
 
-from foodkb.annotation.consensus import latest
+from foodkb.annotation.consensus import FIRST_PASS, VOTE, latest
 
 
 def alpha(answers: pl.DataFrame) -> float | None:
     """Krippendorff's alpha for nominal data, skips included; None where it is undefined."""
-    votes = (
-        latest(answers.filter(status="given"))
-        .group_by("item_id", "choice")
-        .agg(votes=pl.len().cast(pl.Float64))
-        .with_columns(answers=pl.col("votes").sum().over("item_id"))
-        .filter(pl.col("answers") > 1)
+    overall = _alphas(_first_pass(answers).with_columns(group=0))
+    return overall["alpha"].item() if overall.height else None
+
+
+def alpha_by(answers: pl.DataFrame, column: str) -> pl.DataFrame:
+    """For each `round` or `annotator`: the alpha of the items answered in it, or by them."""
+    votes = _first_pass(answers)
+    groups = votes.select("item_id", group=column).unique()
+    return _alphas(votes.join(groups, on="item_id")).rename({"group": column}).sort(column)
+
+
+def confusion(answers: pl.DataFrame) -> pl.DataFrame:
+    """How many pairs of answers to one item gave `choice` and `other`, in alphabetical order."""
+    votes = _first_pass(answers).select("item_id", "annotator", "choice")
+    both = "choice", "choice_right"
+    return (
+        votes.join(votes, on="item_id")
+        .filter(pl.col("annotator") < pl.col("annotator_right"))
+        .group_by(choice=pl.min_horizontal(both), other=pl.max_horizontal(both))
+        .len("pairs")
     )
-    by_choice = votes.group_by("choice").agg(pl.col("votes").sum())["votes"]
-    if len(by_choice) < 2:
-        return None
-    total = by_choice.sum()
-    observed = (votes["votes"] * (votes["answers"] - votes["votes"]) / (votes["answers"] - 1)).sum()
-    expected = float((by_choice * (total - by_choice)).sum()) / (float(total) - 1)
-    return round(1 - float(observed) / expected, 6)
+
+
+def _first_pass(answers: pl.DataFrame) -> pl.DataFrame:
+    votes = latest(answers.filter(FIRST_PASS, status="given")).with_columns(vote=VOTE)
+    return votes.filter(pl.len().over("item_id") > 1)
+
+
+def _alphas(votes: pl.DataFrame) -> pl.DataFrame:
+    def differing(*scope: str) -> pl.Expr:
+        """The share of the other answers in this scope that differ from an answer."""
+        everyone = pl.len().over(scope)
+        return (everyone - pl.len().over(*scope, "vote")) / (everyone - 1)
+
+    return (
+        votes.with_columns(observed=differing("group", "item_id"), expected=differing("group"))
+        .group_by("group")
+        .agg(
+            items=pl.col("item_id").n_unique(),
+            alpha=(1 - pl.sum("observed") / pl.sum("expected")).round(6).fill_nan(None),
+        )
+    )

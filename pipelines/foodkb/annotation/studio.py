@@ -1,7 +1,7 @@
-"""A workspace's projects in Label Studio: one for each round."""
+"""A workspace's projects in Label Studio: one for each round, and one for review."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
@@ -18,6 +18,9 @@ from foodkb.errors import FoodkbError
 from foodkb.task import Screen
 
 Json = dict[str, Any]
+
+#: Stands for the review project wherever a round's number does for the round's.
+REVIEW = 0
 
 _PAGE = 100
 _LISTING_SECONDS = 120
@@ -44,11 +47,11 @@ class Studio:
 
     def create_project(self, number: int, screen: Screen) -> int:
         project = self._sdk.projects.create(
-            title=f"foodkb round {number}",
+            title="foodkb review" if number == REVIEW else f"foodkb round {number}",
             description=f"Choose Label All Tasks to begin. {self._mark}{number}]",
             label_config=screen.config,
-            expert_instruction=screen.instructions,
-            maximum_annotations=ANNOTATORS,
+            expert_instruction=screen.guideline,
+            maximum_annotations=1 if number == REVIEW else ANNOTATORS,
             enable_empty_annotation=False,
             show_skip_button=False,  # it records no judgement; the screen has a skip that does
             request_options=_ONCE,
@@ -92,6 +95,23 @@ class Studio:
             if item_id and item_id in seen and not (task["annotations"] or task["drafts"]):
                 self._sdk.tasks.delete(task["id"])
             seen.add(item_id)
+
+    def offer(self, tasks: Sequence[Json], unsettled: Collection[str]) -> None:
+        """Put unsettled items that have used up their answers back into the labelling stream."""
+        for task in tasks:
+            wanted = sum(not answer["was_cancelled"] for answer in task["annotations"]) + 1
+            if task["data"].get("item_id") in unsettled and wanted > task["overlap"]:
+                self._sdk.tasks.update(task["id"], overlap=wanted, is_labeled=False)
+
+    def withdraw(self, tasks: Sequence[Json], unsettled: Collection[str]) -> None:
+        """Take items that were settled elsewhere out of the stream. No answer is deleted."""
+        for task in tasks:
+            if task["data"].get("item_id") in unsettled or task["is_labeled"] or task["drafts"]:
+                continue
+            if answers := len(task["annotations"]):
+                self._sdk.tasks.update(task["id"], overlap=answers, is_labeled=True)
+            else:
+                self._sdk.tasks.delete(task["id"])
 
     @cached_property
     def emails(self) -> Mapping[int, str]:

@@ -18,7 +18,7 @@ def show(result: Any, as_json: bool, lines: Callable[[Any], Iterator[str]] = _su
 def evaluation(result: Mapping[str, Any]) -> Iterator[str]:
     yield f"Model {result['model_id']} on {result['n']:,} labels, with 95% intervals:"
     for name in result["intervals"]:
-        yield f"  {name:<12} {_figure(result, name)}"
+        yield f"  {name.replace('_', ' '):<21} {_figure(result, name)}"
     if result["not_judged"]:
         yield f"Left out: {result['not_judged']:,} items that are skips, conflicts or pending."
     if overlap := result["overlap_with_training"]:
@@ -38,7 +38,7 @@ def status(state: Mapping[str, Any]) -> Iterator[str]:
     alpha, model = state["agreement"]["alpha"], state["model"]
     rows = {
         "Round": f"{state['round']} ({state['phase']})",
-        "Pool": f"{state['items']:,} items from {state['hits']:,} hits",
+        "Pool": f"{state['items']:,} items" + f" from {state['hits']:,} hits" * ("tiers" in state),
         "Dropped": _counts(state["dropped"]),
         "Answers": _counts(state["answers"]),
         "Labels": _counts(state["labels"]),
@@ -51,8 +51,10 @@ def status(state: Mapping[str, Any]) -> Iterator[str]:
     for split in ("val", "test") if model else ():
         if "f1" in model[split]["intervals"]:
             rows[f"  {split}"] = f"F1 {_figure(model[split], 'f1')} on {model[split]['n']:,} labels"
-    rows["Facts"] = _counts(state["tiers"])
-    if model and state["threshold"] is None:
-        rows["Facts"] += " (validation does not yet show predictions precise enough to publish)"
+    if "tiers" in state:
+        rows["Facts"] = _counts(state["tiers"])
+        if model and state["threshold"] is None:
+            rows["Facts"] += " (validation does not yet show predictions precise enough to publish)"
     yield from (f"{name:<11}{value}" for name, value in rows.items())
-    yield f"\n{state['summary']}"
+    yield f"\n{model['advice']['summary']}" if model else ""
+    yield state["summary"]

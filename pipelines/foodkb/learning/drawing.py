@@ -5,9 +5,10 @@ import math
 import numpy as np
 import polars as pl
 
+from foodkb.learning.effort import by_worth
 from foodkb.learning.selection import find_strategy
 from foodkb.learning.splits import HELD_OUT, apart_from, assigned, hashed_split
-from foodkb.params import Params
+from foodkb.params import BatchParams, Params
 from foodkb.tables import ITEM_KEYS
 
 
@@ -56,11 +57,26 @@ def draw_batch(pool: pl.DataFrame, sent: pl.DataFrame, params: Params, number: i
 
     hold_out(math.floor(params.batch.size * params.splits.batch_share))
     trainable = apart_from(free.filter(~HELD_OUT), so_far(HELD_OUT))
-    add(_ranked(trainable, params.batch.strategy, rng), params.batch.size)
+    add(_ranked(trainable, params.batch, rng), params.batch.size)
     if batch.height < params.batch.size:
         hold_out(params.batch.size)
     # Pairs of one sentence come together, and the order says nothing of scores or splits.
     return batch.sort("sentence_id", "relation_id", "item_id")
+
+
+def cold_start_sample(items: pl.DataFrame, size: int, seed: int) -> pl.DataFrame:
+    """Random items for the pretrained model to score, whatever order they come in."""
+    return items.sort("item_id")[np.random.default_rng(seed).permutation(items.height)[:size]]
+
+
+def with_choices(params: Params, size: int | None, strategy: str | None) -> Params:
+    """The settings with one batch's own size and strategy. `NAME:ungrouped` turns grouping off."""
+    chosen = strategy or params.batch.strategy
+    name = chosen.removesuffix(":ungrouped")
+    find_strategy(name)
+    grouped = params.batch.grouped and name == chosen
+    batch = {"size": size or params.batch.size, "strategy": name, "grouped": grouped}
+    return params.model_copy(update={"batch": params.batch.model_copy(update=batch)})
 
 
 def _with_splits(pool: pl.DataFrame, sent: pl.DataFrame, params: Params) -> pl.DataFrame:
@@ -80,15 +96,18 @@ def _look_up(column: str, keys: pl.Series, values: pl.Series) -> pl.Expr:
     return pl.col(column).replace_strict(keys, values, default=None, return_dtype=pl.String)
 
 
-def _ranked(items: pl.DataFrame, strategy: str, rng: np.random.Generator) -> pl.DataFrame:
+def _ranked(items: pl.DataFrame, batch: BatchParams, rng: np.random.Generator) -> pl.DataFrame:
     """Scored items in the strategy's order, then the others in the random order they came in."""
-    choose = find_strategy(strategy)
+    strategy = batch.strategy
     # Under `random`, having a score must not help an item.
     is_ranked = pl.col("score").is_not_null() & pl.lit(strategy != "random")
-    scored = items.filter(is_ranked)
+    scored = items.filter(is_ranked, (2 * pl.col("score") - 1).abs() <= batch.band)
+    scored = scored[find_strategy(strategy)(scored["score"].to_numpy(), rng)]
+    if batch.grouped:
+        scored = by_worth(scored, batch.per_sentence)
     return pl.concat(
         [
-            scored[choose(scored["score"].to_numpy(), rng)].with_columns(reason=pl.lit(strategy)),
+            scored.with_columns(reason=pl.lit(strategy)),
             items.filter(~is_ranked).with_columns(reason=pl.lit("random")),
         ]
     )

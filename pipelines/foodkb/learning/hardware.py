@@ -1,19 +1,20 @@
 """Where a model runs, and at what precision."""
 
 import os
+import platform
 from dataclasses import dataclass
 
 import torch
 
 from foodkb.errors import FoodkbError
 
-PRECISIONS = ("auto", "fp32", "bf16")
+PRECISIONS = ("auto", "fp32", "bf16", "int8")
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    bf16: bool
+    precision: str  # under int8, whatever needs a gradient is fp32
 
     @property
     def is_gpu(self) -> bool:
@@ -25,7 +26,7 @@ class Hardware:
         return 16384 if self.is_gpu else 768
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16")
 
     def put(self, tensor: torch.Tensor) -> torch.Tensor:
         """Copy to the device without waiting for the work that is queued on it."""
@@ -33,7 +34,7 @@ class Hardware:
 
 
 def find_hardware() -> Hardware:
-    """CUDA when there is one, and bf16 where it is native, unless FOODKB_PRECISION says how."""
+    """CUDA when there is one, at its quickest sound precision unless FOODKB_PRECISION names one."""
     precision = os.environ.get("FOODKB_PRECISION") or "auto"
     if precision not in PRECISIONS:
         raise FoodkbError(
@@ -46,4 +47,9 @@ def find_hardware() -> Hardware:
         device, native = "cuda", torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         device, native = "cpu", torch.cpu._is_avx512_bf16_supported()
-    return Hardware(torch.device(device), native if precision == "auto" else precision == "bf16")
+    has_int8 = device == "cpu" and platform.machine() == "x86_64"
+    if precision == "auto":
+        precision = "bf16" if native else "int8" if has_int8 else "fp32"
+    elif precision == "int8" and not has_int8:
+        raise FoodkbError("int8 runs only on an x86 processor: unset FOODKB_PRECISION.")
+    return Hardware(torch.device(device), precision)

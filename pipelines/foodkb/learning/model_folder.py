@@ -5,16 +5,18 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
 import polars as pl
+from pydantic import BaseModel, ValidationError
 
+from foodkb.errors import FoodkbError
 from foodkb.ids import content_id
-from foodkb.params import Params
+from foodkb.params import ModelParams, Params
 from foodkb.tables import ITEM_KEYS
-from foodkb.task import Task
+from foodkb.task import Scorer, Task
 
-_RECORD, _TRAINED_ON = "training.json", "trained_on.parquet"
+_CARD, _RECORD, _TRAINED_ON = "model.json", "training.json", "trained_on.parquet"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,23 @@ class Training:
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _RECORD).write_text(json.dumps(asdict(self), indent=2) + "\n")
+
+
+class ModelCard(BaseModel):
+    """Says how to use the weights beside it. Each task adds what its models need."""
+
+    format: Literal[1] = 1
+    model: ModelParams  # with the base pinned: a commit, or an absolute path
+
+    def save(self, folder: Path) -> None:
+        (folder / _CARD).write_text(self.model_dump_json(indent=2) + "\n")
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            return cls.model_validate_json((folder / _CARD).read_bytes())
+        except (OSError, ValidationError) as error:
+            raise damaged(folder / _CARD) from error
 
 
 def read_training(files: Mapping[str, Path]) -> Training:
@@ -54,7 +73,7 @@ def train_candidate(
 ) -> Training:
     """Fill the empty folder `out` with a model, or with the reason why none can be trained."""
     inputs = inputs_id(train, val, params)
-    missing = [label for label in ("positive", "negative") if label not in train["label"]]
+    missing = [label for label in task.needed_labels if label not in train["label"]]
     if missing:
         training = Training(
             inputs, skipped=f"there is no {' or '.join(missing)} training label yet"
@@ -68,6 +87,17 @@ def train_candidate(
     return training
 
 
+def scored(items: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
+    return items.with_columns(score=pl.Series(scorer(items), dtype=pl.Float32))
+
+
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def damaged(file: Path) -> FoodkbError:
+    return FoodkbError(
+        f"The model's {file.name} is missing, damaged or from another version of foodkb: run "
+        "`dvc pull` in the workspace, or train again."
+    )

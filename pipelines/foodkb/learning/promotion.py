@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from foodkb.learning.metrics import judged, point_metrics, resamples, weighted_metrics
+from foodkb.learning.binary import BINARY
+from foodkb.learning.metrics import judged, resamples
 
 METRIC = "aucpr"
 
@@ -25,7 +26,7 @@ def judge(val: pl.DataFrame, seed: int) -> Verdict:
     which is null for an item that the incumbent cannot fairly be judged on.
     """
     val = judged(val)
-    metric = point_metrics(val)[METRIC]
+    metric = BINARY.point(val)[METRIC]
     if "incumbent" not in val.columns:
         return Verdict(True, "it is the first trained model", metric)
     new = val.drop_nulls("incumbent")
@@ -33,7 +34,7 @@ def judge(val: pl.DataFrame, seed: int) -> Verdict:
     if new["label"].n_unique() < 2:
         return Verdict(True, "validation has too few labels to compare it", metric)
     weights = resamples(new, seed)
-    gain = weighted_metrics(new, weights)[METRIC] - weighted_metrics(old, weights)[METRIC]
+    gain = BINARY.weighted(new, weights)[METRIC] - BINARY.weighted(old, weights)[METRIC]
     worse = bool(np.nanquantile(gain, 0.95) < -1e-9)
     reason = f"validation {'shows' if worse else 'does not show'} it worse than the promoted model"
-    return Verdict(not worse, reason, metric, point_metrics(old)[METRIC])
+    return Verdict(not worse, reason, metric, BINARY.point(old)[METRIC])

@@ -54,6 +54,16 @@ def shuffled_steps(examples: int, setting: Setting, seed: int) -> list[list[int]
     ]
 
 
+def steps_by_length(lengths: Sequence[int], setting: Setting, seed: int) -> list[list[int]]:
+    """As `shuffled_steps`, but a step's examples are of like length, which saves the padding."""
+    random, steps = np.random.default_rng(seed), math.ceil(len(lengths) / setting.batch_size)
+    schedule = []
+    for _ in range(setting.epochs):
+        alike = np.array_split(np.argsort(lengths + random.normal(0, 1.5, len(lengths))), steps)
+        schedule += [alike[step].tolist() for step in random.permutation(steps)]
+    return schedule
+
+
 def rate_share(step: int, steps: int) -> float:
     """Linear warm-up, then linear decay. Neither the first nor the last step is wasted at 0."""
     rising = math.ceil(WARM_UP * steps)

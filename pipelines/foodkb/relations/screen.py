@@ -8,19 +8,15 @@ from typing import Any
 
 from foodkb.relations.schema import relation_text
 from foodkb.tables import CHOICES
-from foodkb.task import Screen
+from foodkb.task import Judgement, Screen
 
-_INSTRUCTIONS = """\
-<p>Judge only what <b>this sentence</b> says, not what you know to be true.
-Press <b>1</b>, <b>2</b> or <b>3</b>, then <b>Ctrl+Enter</b>.</p>
-<ol>
-<li><b>Positive</b>: the sentence gives enough evidence that the food, or that part of it,
-contains the chemical.</li>
-<li><b>Negative</b>: it does not, or it says the opposite.</li>
-<li><b>Skip</b>: a highlight is not what it was tagged as, such as the colour orange
-tagged as a fruit.</li>
-</ol>
-"""
+#: The entities that a skip can reject, and the column that tells one mention from another.
+MENTIONS = {"food": "food_id", "part": "part", "chemical": "chemical_id"}
+
+_ANSWERS: dict[str, Judgement] = {
+    **{choice: (choice, None) for choice in CHOICES},
+    **{f"skip:{role}": ("skip", role) for role in MENTIONS},
+}
 
 
 def mention_runs(pair: Mapping[str, Any]) -> list[tuple[str, str | None]]:
@@ -45,9 +41,10 @@ def _mark(text: str, role: str | None) -> str:
     return f'<mark class="{role}" title="{role}">{text}</mark>' if role else text
 
 
-def _show(pair: Mapping[str, Any]) -> dict[str, Any]:
+def _show(pair: Mapping[str, Any], earlier: Sequence[Judgement]) -> dict[str, Any]:
     marked = {role: pair[role] and _mark(pair[role], role) for role in ("food", "part", "chemical")}
     pmid = escape(pair["paper_id"].removeprefix("PMID:"))
+    said = "; ".join(choice + f" (wrong {role})" * bool(role) for choice, role in earlier)
     return {
         "relation": relation_text(pair),
         "pair": (
@@ -55,25 +52,28 @@ def _show(pair: Mapping[str, Any]) -> dict[str, Any]:
             f'<p class="note"><a href="https://pubmed.ncbi.nlm.nih.gov/{pmid}/" target="_blank" '
             f'rel="noreferrer">Open the paper (PMID {pmid})</a></p>'
             f'<p class="claim">Does the sentence say that {relation_text(marked)}?</p>'
+            + f'<p class="earlier">Earlier answers: {escape(said)}</p>'
+            * bool(earlier)
         ),
     }
 
 
-def _read(result: Sequence[Mapping[str, Any]]) -> str | None:
+def _read(result: Sequence[Mapping[str, Any]], shown: Mapping[str, Any]) -> Judgement | None:
     match result:
-        case [{"from_name": "label", "value": {"choices": [str(choice)]}}] if choice in CHOICES:
-            return choice
+        case [{"from_name": "label", "value": {"choices": [str(answer)]}}]:
+            return _ANSWERS.get(answer)
     return None
 
 
-def _write(choice: str) -> list[dict[str, Any]]:
-    value = {"choices": [choice]}
+def _write(choice: str, detail: str | None = None) -> list[dict[str, Any]]:
+    value = {"choices": [f"{choice}:{detail}" if detail else choice]}
     return [{"from_name": "label", "to_name": "pair", "type": "choices", "value": value}]
 
 
 SCREEN = Screen(
     config=Path(__file__).with_name("screen.xml").read_text(),
-    instructions=_INSTRUCTIONS,
+    guideline=Path(__file__).with_name("guideline.html").read_text(),
+    guideline_version=1,
     show=_show,
     read=_read,
     write=_write,

@@ -10,12 +10,14 @@ from typing import Any
 import polars as pl
 
 from foodkb.annotation.access import find_access
-from foodkb.annotation.answers import answers_in, pseudonym, tasks_for
-from foodkb.annotation.studio import Json, Studio, connect, item_ids
-from foodkb.learning.drawing import draw_batch
-from foodkb.learning.selection import find_strategy
+from foodkb.annotation.answers import answers_in, pseudonym, round_tasks
+from foodkb.annotation.links import Links, read_links
+from foodkb.annotation.studio import REVIEW, Json, Studio, connect, item_ids
+from foodkb.learning.drawing import draw_batch, with_choices
 from foodkb.params import Params
 from foodkb.steps import stages
+from foodkb.steps.rejections import rejected_items
+from foodkb.steps.review import review_conflicts
 from foodkb.steps.rounds import current_round, finish_round, record_event
 from foodkb.steps.scores import scores_of, selecting_id
 from foodkb.tables import ANSWERS, BATCHES, ITEM_KEYS, ITEMS, LABELS
@@ -31,17 +33,18 @@ def open_batch(
     when_due: bool = False,
 ) -> dict[str, Any]:
     """Open the next batch, or finish opening the one that is out."""
-    params = _with_choices(workspace.settled().params, size, strategy)
+    params = with_choices(stages.settled(workspace).params, size, strategy)
     with _studio(workspace) as studio, workspace.locked():
         projects, now = studio.projects(), current_round(workspace.head())
         if when_due and now.phase == "learning":
             summary = f"Round {now.number} is still being learnt from; its batch is closed."
             return {"open": False, "reason": "learning", "summary": summary}
-        number = now.number
+        number, review_url = now.number, read_links(workspace.root).review
         if not now.has_batch_out:
             # Answers given after the last batch closed must not be asked for again.
-            late = {number: studio.tasks(projects[number])} if number in projects else {}
+            late = {n: studio.tasks(projects[n]) for n in projects.keys() & {REVIEW, number}}
             _capture(workspace, studio, late)
+            review_url = review_conflicts(workspace, studio, late.get(REVIEW, []))
             batch = _draw(workspace.head(), params, number + 1)
             if batch.is_empty():
                 summary = "Pool exhausted: no item is left to send until a harvest or an import."
@@ -55,6 +58,7 @@ def open_batch(
                 record_event(change, number, "drawn")
                 stages.rebuild(change, "items", "labels")
         url = studio.link(_send(workspace, studio, number))
+        _save_links(workspace, studio, url, review_url)
     progress = _progress(workspace.head(), number)
     verb = "is already open" if now.phase == "annotating" else "is open"
     summary = f"Batch {number} {verb} with {progress['items']:,} items: {url}"
@@ -63,12 +67,12 @@ def open_batch(
 
 def collect(workspace: Workspace, *, close: bool = False) -> dict[str, Any]:
     """One poll. It closes the batch when every item is finished or the deadline has passed."""
-    head = workspace.settled()
+    head = stages.settled(workspace)
     now = current_round(head)
     with _studio(workspace) as studio:
         projects = studio.projects()
-        # While a batch is out only its own project is read, so that a poll stays short.
-        polled = [number for number in projects if number == now.number or not now.has_batch_out]
+        # While a batch is out the earlier rounds are not read, so that a poll stays short.
+        polled = projects.keys() & {REVIEW, now.number} if now.has_batch_out else projects
         tasks = {number: studio.tasks(projects[number]) for number in polled}
         new = _capture(workspace, studio, tasks)
         url = None
@@ -83,7 +87,10 @@ def collect(workspace: Workspace, *, close: bool = False) -> dict[str, Any]:
                 url = studio.link(_send(workspace, studio, now.number))
             else:
                 studio.drop_doubles(listed)
+                studio.offer(listed, waiting)
                 url = studio.link(projects[now.number])
+        review_url = review_conflicts(workspace, studio, tasks.get(REVIEW, []))
+        _save_links(workspace, studio, url, review_url)
     progress = _progress(workspace.head(), now.number)
     state = f"{progress['finished']:,} of {progress['items']:,} items finished"
     summary = (
@@ -94,6 +101,7 @@ def collect(workspace: Workspace, *, close: bool = False) -> dict[str, Any]:
     return progress | {
         "closed": url is None,
         "url": url,
+        "review_url": review_url,
         "new_answers": new,
         "summary": f"{summary}; {new:,} new answers were kept.",
     }
@@ -109,16 +117,18 @@ def _users(workspace: Workspace, studio: Studio) -> dict[int, str]:
     return {user: pseudonym(email, workspace.id) for user, email in studio.emails.items()}
 
 
-def _with_choices(params: Params, size: int | None, strategy: str | None) -> Params:
-    chosen = {"size": size or params.batch.size, "strategy": strategy or params.batch.strategy}
-    find_strategy(str(chosen["strategy"]))
-    return params.model_copy(update={"batch": params.batch.model_copy(update=chosen)})
+def _save_links(
+    workspace: Workspace, studio: Studio, batch: str | None, review: str | None
+) -> None:
+    people = {name: studio.emails[user] for user, name in _users(workspace, studio).items()}
+    Links(batch, review, people).save(workspace.root)
 
 
 def _draw(head: Commit, params: Params, number: int) -> pl.DataFrame:
     model_id = selecting_id(head)
     keys = head.scan(ITEMS).select(*ITEM_KEYS).collect()
     pool = keys.join(scores_of(head, model_id), on="item_id", how="left")
+    pool = pool.join(rejected_items(head), on="item_id", how="anti")
     if only := os.environ.get("FOODKB_ONLY_ITEMS"):
         pool = pool.filter(pl.col("item_id").is_in(Path(only).read_text().split()))
     drawn = draw_batch(pool, head.read(LABELS).join(keys, on="item_id"), params, number)
@@ -155,7 +165,7 @@ def _send(workspace: Workspace, studio: Studio, number: int) -> int:
         head, screen = workspace.head(), workspace.task.screen
         project = studio.projects().get(number) or studio.create_project(number, screen)
         items, users = _unfinished(head, number), _users(workspace, studio)
-        studio.send(project, tasks_for(items, head.read(ANSWERS), users, screen))
+        studio.send(project, round_tasks(items, head.read(ANSWERS), users, screen))
         if current_round(head).phase == "sending":
             with workspace.change(f"Open batch {number}") as change:
                 record_event(change, number, "opened")
@@ -188,7 +198,7 @@ def _close(
     workspace: Workspace, studio: Studio, projects: Mapping[int, int], number: int, cause: str
 ) -> int:
     """Close the batch, taking in late answers and corrections to earlier ones."""
-    earlier = {n: studio.tasks(project) for n, project in projects.items() if n < number}
+    earlier = {n: studio.tasks(project) for n, project in projects.items() if REVIEW < n < number}
     late = _capture(workspace, studio, earlier)
     if number in projects:
         studio.mark_closed(projects[number], number)

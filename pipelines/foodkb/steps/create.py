@@ -12,8 +12,8 @@ from foodkb.learning.model_folder import Training
 from foodkb.params import parse_params, preset_text
 from foodkb.shipped import SHIPPED
 from foodkb.steps import stages
-from foodkb.tables import LOOP_TABLES, PROMOTED
-from foodkb.task import load_task
+from foodkb.tables import BATCHES, LOOP_TABLES, PROMOTED
+from foodkb.task import Task, load_task
 from foodkb.workspace import store
 from foodkb.workspace.folder import Folder
 from foodkb.workspace.git import git
@@ -27,8 +27,7 @@ def create_workspace(
     preset: str = "default",
     overrides: Mapping[str, Any] | None = None,
 ) -> Workspace:
-    root, params = folder.resolve(), preset_text(preset, overrides)
-    load_task(task)
+    root, params = folder.resolve(), preset_text(preset, overrides, load_task(task).name)
     parse_params(params)
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise FoodkbError(f"{folder} is not an empty folder: name a new one.")
@@ -46,10 +45,12 @@ def _fill(root: Path, task: str, params: str) -> Workspace:
     (root / ".gitignore").write_text("/.foodkb/\n")
     store.create(root)
     (root / "params.yaml").write_text(params, encoding="utf-8")
-    shutil.copyfile(SHIPPED / "dvc.yaml", root / "dvc.yaml")
+    _write_pipeline(root, load_task(task))
     (root / "expectations").mkdir()
-    for suite in (SHIPPED / "expectations").glob("*.json"):
-        shutil.copyfile(suite, root / "expectations" / suite.name)
+    for table in (*LOOP_TABLES, *load_task(task).tables):
+        suite = Path("expectations", f"{table.name}.json")
+        own = SHIPPED / "expectations" / task / suite.name
+        shutil.copyfile(own if own.exists() else SHIPPED / suite, root / suite)
     files = Folder(root)
     files.put_json(MANIFEST, {"format": FORMAT, "task": task, "id": secrets.token_hex(8)})
 
@@ -62,10 +63,24 @@ def _fill(root: Path, task: str, params: str) -> Workspace:
     with TemporaryDirectory() as no_model:
         Training(skipped="no model has been trained yet").save(Path(no_model))
         files.put_folder(PROMOTED, Path(no_model))
-    stages.rebuild(files, *stages.STAGES)
+    stages.rebuild(files, *stages.of_task(files.task))
 
     workspace = Workspace(root)
     workspace.store(files)
     git(root, "add", "--all")
     workspace.commit("Make the workspace", ".")
     return workspace
+
+
+def _write_pipeline(root: Path, task: Task) -> None:
+    """The shipped dvc.yaml, reading the task's own sources and without what it has no use for."""
+    from ruamel.yaml import YAML
+
+    editor = YAML()
+    editor.indent(sequence=4, offset=2)
+    pipeline = editor.load(SHIPPED / "dvc.yaml")
+    defined = pipeline["stages"]
+    defined["items"]["deps"] = [table.path for table in (task.source, *task.lists, BATCHES)]
+    for name in set(defined) - set(stages.of_task(task)):
+        del defined[name]
+    editor.dump(pipeline, root / "dvc.yaml")

@@ -11,11 +11,11 @@ import polars as pl
 from foodkb.annotation.agreement import alpha
 from foodkb.annotation.consensus import consensus
 from foodkb.ids import content_id
-from foodkb.learning import metrics, model_folder
+from foodkb.learning import model_folder
 from foodkb.learning.splits import HELD_OUT, apart_from, assigned
 from foodkb.progress import track
+from foodkb.steps.evaluation import evaluate
 from foodkb.steps.facts import facts
-from foodkb.steps.scores import held_out_scores, promoted_id
 from foodkb.tables import (
     ANSWERS,
     BATCHES,
@@ -23,14 +23,14 @@ from foodkb.tables import (
     CHOICES,
     ITEMS,
     LABELS,
-    PROMOTIONS,
     SPLITS,
-    TEST,
     TRAIN,
     VAL,
 )
+from foodkb.task import Task
 from foodkb.workspace.folder import Folder
-from foodkb.workspace.tree import scan_files
+from foodkb.workspace.repository import Workspace
+from foodkb.workspace.tree import Commit, scan_files
 
 
 def items(folder: Folder) -> None:
@@ -66,8 +66,9 @@ def items(folder: Folder) -> None:
 
 def labels(folder: Folder) -> None:
     answers, batches = folder.read(ANSWERS), folder.read(BATCHES)
+    rule = folder.params.labels.consensus
     sent = assigned(batches.with_columns(pl.col("round").min().over("item_id")))
-    sent = consensus(sent, answers).sort("item_id")
+    sent = consensus(sent, answers, rule).sort("item_id")
     folder.replace(LABELS, sent)
 
     labelled = sent.filter(pl.col("label").is_in(CHOICES))
@@ -82,6 +83,7 @@ def labels(folder: Folder) -> None:
         "metrics/labels.json",
         {
             "labels": {label: by_label[label] for label in (*CHOICES, "conflict", "pending")},
+            "consensus": rule,
             "answers": dict(sorted(by_status.items())),
             "unanswered": sent.join(answers, on="item_id", how="anti").height,
             "agreement": {"alpha": alpha(answers)},
@@ -98,20 +100,13 @@ def train(folder: Folder) -> None:
         folder.put_folder(CANDIDATE, Path(out))
 
 
-def evaluate(folder: Folder) -> None:
-    """From stored scores, so it loads no model."""
-    scored = {table.name: held_out_scores(folder, table) for table in (VAL, TEST)}
-    measures = {name: metrics.measure(rows, folder.params.seed) for name, rows in scored.items()}
-    folder.put_json("metrics/model.json", {"model_id": promoted_id(folder), **measures})
-    curve = metrics.precision_curve(metrics.judged(scored["val"]))
-    folder.put_json("plots/precision_recall.json", curve.select("recall", "precision").to_dicts())
-    learning = folder.read(PROMOTIONS).select("round", "labels", aucpr="metric").drop_nulls()
-    folder.put_json("plots/learning.json", learning.to_dicts())
-
-
 STAGES: dict[str, Callable[[Folder], None]] = {
     stage.__name__: stage for stage in (items, labels, train, evaluate, facts)
 }
+
+
+def of_task(task: Task) -> list[str]:
+    return [name for name in STAGES if name != "facts" or task.has_facts]
 
 
 def rebuild(change: Folder, *names: str) -> None:
@@ -119,3 +114,12 @@ def rebuild(change: Folder, *names: str) -> None:
     for name in names:
         STAGES[name](change)
         change.stages.append(name)
+
+
+def settled(workspace: Workspace) -> Commit:
+    """The last commit, once the user's edits are in it and the labels follow their rule."""
+    head = workspace.settled()
+    if head.json("metrics/labels.json")["consensus"] != head.params.labels.consensus:
+        with workspace.change("Rebuild the labels under another rule") as change:
+            rebuild(change, "labels")
+    return workspace.head()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from foodkb.steps import stages
 from foodkb.steps.rounds import Round, current_round, tag_name, tagged_rounds
 from foodkb.steps.scores import promoted_id
 from foodkb.steps.training import is_trained
@@ -9,8 +10,7 @@ from foodkb.workspace.tree import Commit
 
 
 def status(head: Commit) -> dict[str, Any]:
-    now, facts = current_round(head), head.json("metrics/facts.json")
-    pool = head.json("metrics/items.json")
+    now, pool = current_round(head), head.json("metrics/items.json")
     return {
         "task": head.task.name,
         "round": now.number,
@@ -19,11 +19,16 @@ def status(head: Commit) -> dict[str, Any]:
         **pool,
         **head.json("metrics/labels.json"),
         "model": head.json("metrics/model.json") if promoted_id(head) else None,
-        "facts": facts.pop("facts"),
-        "tiers": {tier: facts[tier] for tier in ("annotated", "predicted")},
-        "threshold": facts["threshold"],
+        "held": False,
+        **(_facts(head) if head.task.has_facts else {"facts": 0}),
         "summary": _next_step(head, now, pool["items"]),
     }
+
+
+def _facts(head: Commit) -> dict[str, Any]:
+    facts = head.json("metrics/facts.json")
+    tiers = {tier: facts[tier] for tier in ("annotated", "predicted")}
+    return {"facts": facts["facts"], "tiers": tiers, "threshold": facts["threshold"]}
 
 
 def _next_step(head: Commit, now: Round, items: int) -> str:
@@ -35,9 +40,10 @@ def _next_step(head: Commit, now: Round, items: int) -> str:
             "`foodkb batch collect` pulls their answers."
         )
     if not items:
-        return "The pool is empty: run `foodkb harvest` or `foodkb import hits FILE`."
+        harvest = "`foodkb harvest` or " * head.task.has_facts
+        return f"The pool is empty: run {harvest}`foodkb import {head.task.source.name} FILE`."
     if not is_trained(head):
         return "There are labels or settings that no model has seen: run `foodkb train`."
-    if now.phase == "learning" or head.is_stale("facts"):
+    if now.phase == "learning" or head.is_stale(stages.of_task(head.task)[-1]):
         return "Next, run `foodkb score` and `foodkb publish`."
     return "Everything is up to date: `foodkb batch open` starts the next round."

@@ -5,16 +5,20 @@ import json
 import logging
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from foodkb.errors import FoodkbError
+from foodkb.private import write_private
 from foodkb.tables import OVERLAP_KEYS, TEST, TRAIN, VAL, Table
 from foodkb.workspace.folder import Folder
 from foodkb.workspace.tree import Tree, scan_files
 
 _ROWS_NAMED = 5
+_RECORDS = ".foodkb/validation"
 
 
 def validate(change: Folder, before: Tree) -> None:
@@ -28,8 +32,22 @@ def validate(change: Folder, before: Tree) -> None:
             faults.append(f"{table.name} would have no rows, where it had some")
     if change.new_files.keys() & {TRAIN, VAL, TEST}:
         faults += _leaks(change)
+    if change.new_files:
+        _record(change.root, sorted(table.name for table in change.new_files), faults)
     if faults:
         raise FoodkbError(f"Validation failed, so nothing was changed: {'; '.join(faults)}.")
+
+
+def last_validations(root: Path) -> list[dict[str, Any]]:
+    """The last check that passed and the last that failed, the later first."""
+    runs = [json.loads(file.read_bytes()) for file in (root / _RECORDS).glob("*.json")]
+    return sorted(runs, key=lambda run: str(run["at"]), reverse=True)
+
+
+def _record(root: Path, tables: list[str], faults: list[str]) -> None:
+    # Outside git, since a failed change leaves no commit.
+    run = {"at": datetime.now(UTC).isoformat(), "tables": tables, "faults": faults}
+    write_private(root / _RECORDS / ("failed.json" if faults else "passed.json"), json.dumps(run))
 
 
 def _leaks(tree: Tree) -> Iterator[str]:

@@ -1,26 +1,31 @@
 """The relation model: how likely a sentence is to state that a food contains a chemical."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from foodkb.errors import FoodkbError
+from foodkb.learning.grid import keep_best
+from foodkb.learning.model_folder import ModelCard
 from foodkb.params import ModelParams, Params, Setting
 from foodkb.progress import track
 from foodkb.relations.model import one_pass
 from foodkb.relations.model.calibration import Calibration, calibrate
-from foodkb.relations.model.folder import Card, read_card
 from foodkb.task import Scorer
 
 CHUNK = 2048  # pairs that are held as tokens at once
 
 Logits = Callable[[pl.DataFrame], NDArray[np.float32]]
+
+
+class Card(ModelCard):
+    calibration: Calibration = Calibration()
 
 
 class Method(Protocol):
@@ -37,20 +42,13 @@ def train(train: pl.DataFrame, val: pl.DataFrame, params: Params, out: Path) -> 
     """Fit each setting of the grid, and keep the first that is the most precise on validation."""
     if not params.training.skips_as_negatives:
         train, val = (rows.filter(pl.col("label") != "skip") for rows in (train, val))
-    positive = (val["label"] == "positive").to_numpy()
     grid = params.training.grid()
-    trials: list[dict[str, Any]] = []
-    for setting in grid if positive.any() else grid[:1]:  # with no positive, all would tie at 0
-        with TemporaryDirectory(prefix="foodkb-") as folder:
-            trials.append(_try(train, val, params, setting, Path(folder)))
-            best = max(trials, key=lambda trial: trial["val_precision"] or 0)
-            if best is trials[-1]:
-                shutil.copytree(folder, out, copy_function=shutil.move, dirs_exist_ok=True)
-    return best | ({"grid": trials} if len(grid) > 1 else {})
+    grid = grid if "positive" in val["label"] else grid[:1]  # or all would tie at 0
+    return keep_best(grid, partial(_try, train, val, params), "val_precision", out)
 
 
 def load(folder: Path) -> Scorer:
-    card = read_card(folder)
+    card = Card.read(folder)
     return _scorer(_method(card.model).read(folder, card.model), card.calibration)
 
 
@@ -65,6 +63,8 @@ def _method(model: ModelParams) -> Method:
         from foodkb.relations.model import plain  # transformers takes seconds to import
 
         return plain
+    if model.method != "one-pass":
+        raise FoodkbError("Relations have no such model: set model.method to one-pass or plain.")
     return one_pass
 
 
@@ -79,7 +79,7 @@ def _try(
     calibration = calibrate(logits, positive) if params.training.calibrate else Calibration()
     Card(model=model, calibration=calibration).save(folder)
     accepted = positive[calibration(logits) >= 0.5]
-    return asdict(setting) | {
+    return {
         "steps": len(losses),
         "loss_by_epoch": np.reshape(losses, (setting.epochs, -1)).mean(1).round(4).tolist(),
         "calibration": asdict(calibration),

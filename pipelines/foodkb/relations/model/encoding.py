@@ -22,21 +22,28 @@ from foodkb.relations.model.mentions import (
 
 NAME_CHARACTERS = 120
 RELATION_TOKENS = 96
-GROUP_TOKENS = 256  # of relations behind one copy of a sentence: attention costs their square
+GROUP_TOKENS = 256  # of relations at once: attention costs their square
 
 
 @dataclass(frozen=True)
 class Group:
-    """A sentence and some of its relations. No relation sees another."""
+    """Tokens that go through the network together: a text, or some relations of one sentence."""
 
     ids: Ints
     positions: Ints
-    owners: Ints  # 0 for the sentence's tokens, n for those of the nth relation
-    heads: Ints  # where each relation's [CLS] lies
-    rows: Ints  # which pair each relation is
+    owners: Ints  # 0 for a text's tokens, n for the nth relation's. No relation sees another.
+    heads: Ints  # where each [CLS] lies
+    rows: Ints  # which pair each [CLS] stands for
+    sentence: tuple[int, ...] = ()  # the tokens that relations see besides their own
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+def text(ids: Sequence[int], row: int = 0) -> Group:
+    """Tokens that all see each other, from [CLS] to [SEP]."""
+    places = np.arange(len(ids))
+    return Group(np.array(ids), places, np.zeros_like(places), places[:1], np.array([row]))
 
 
 class Vocabulary:
@@ -49,9 +56,9 @@ class Vocabulary:
         self._control = [i for i, token in added.items() if token.special]
         self._unknown = self._tokenizer.token_to_id("[UNK]") or 0
 
-    def split(self, text: str) -> tuple[Ints, Ints]:
+    def split(self, words: str) -> tuple[Ints, Ints]:
         """The tokens and their character spans. A "[SEP]" in the text is an unknown word."""
-        encoded = self._tokenizer.encode(text, add_special_tokens=False)
+        encoded = self._tokenizer.encode(words, add_special_tokens=False)
         ids = np.array(encoded.ids, np.int64)
         ids[np.isin(ids, self._control)] = self._unknown
         return ids, np.array(encoded.offsets, np.int64).reshape(-1, 2)
@@ -63,20 +70,21 @@ def read_vocabulary(file: Path) -> Vocabulary:
 
 
 def one_pass(pairs: pl.DataFrame, vocabulary: Vocabulary) -> list[Group]:
-    """Groups in which the sentence does not see the relations."""
+    """The relations, grouped by the sentence that they read."""
     by_sentence: dict[str, list[tuple[int, Pair]]] = {}
     for row, pair in enumerate(read_pairs(pairs)):
         by_sentence.setdefault(pair["sentence"], []).append((row, pair))
     groups = []
     for sentence, members in by_sentence.items():
         ids, offsets = vocabulary.split(sentence)
-        by_window: dict[bytes, list[tuple[int, Ints]]] = {}
+        by_window: dict[tuple[int, ...], list[tuple[int, Ints]]] = {}
         for row, pair in members:
             kept = ids[window(offsets, closest_mentions(pair).values())]
-            by_window.setdefault(kept.tobytes(), []).append((row, _relation(pair, vocabulary)))
-        for kept_ids, relations in by_window.items():
+            seen = (vocabulary.cls, *kept.tolist(), vocabulary.sep)
+            by_window.setdefault(seen, []).append((row, _relation(pair, vocabulary)))
+        for seen, relations in by_window.items():
             for run in runs(relations, lambda relation: len(relation[1]), GROUP_TOKENS):
-                groups.append(_group(np.frombuffer(kept_ids, np.int64), run, vocabulary))
+                groups.append(_group(seen, run, vocabulary))
     return groups
 
 
@@ -84,14 +92,11 @@ def marked(pairs: pl.DataFrame, vocabulary: Vocabulary) -> list[Group]:
     """Each pair alone under ordinary attention, with its mentions marked in the sentence."""
     groups = []
     for row, pair in enumerate(read_pairs(pairs)):
-        text, mentions = mark(pair)
-        sentence, offsets = vocabulary.split(text)
-        cls, sep = [vocabulary.cls], [vocabulary.sep]
+        marked_up, mentions = mark(pair)
+        sentence, offsets = vocabulary.split(marked_up)
+        cls, sep = vocabulary.cls, vocabulary.sep
         kept = sentence[window(offsets, mentions)]
-        ids = np.concatenate([cls, kept, sep, _relation(pair, vocabulary), sep])
-        groups.append(
-            Group(ids, np.arange(len(ids)), np.zeros_like(ids), np.array([0]), np.array([row]))
-        )
+        groups.append(text([cls, *kept, sep, *_relation(pair, vocabulary), sep], row))
     return groups
 
 
@@ -101,19 +106,19 @@ def _relation(pair: Pair, vocabulary: Vocabulary) -> Ints:
     return vocabulary.split(f"{subject} contains {chemical}.")[0][:RELATION_TOKENS]
 
 
-def _group(sentence: Ints, relations: Sequence[tuple[int, Ints]], vocabulary: Vocabulary) -> Group:
-    cls, sep = [vocabulary.cls], [vocabulary.sep]
-    start = len(sentence) + 2
-    ids = [np.concatenate([cls, sentence, sep])]
-    positions = [np.arange(start)]
-    for _, relation in relations:
-        ids.append(np.concatenate([cls, relation, sep]))
-        positions.append(np.concatenate([[0], start + np.arange(len(relation) + 1)]))
-    lengths = [len(piece) for piece in ids]
+def _group(
+    sentence: tuple[int, ...], relations: Sequence[tuple[int, Ints]], vocabulary: Vocabulary
+) -> Group:
+    """Each relation has the positions that it would have alone behind the sentence."""
+    ids = [np.concatenate([[vocabulary.cls], own, [vocabulary.sep]]) for _, own in relations]
+    lengths = np.array([len(own) for own in ids])
     return Group(
         ids=np.concatenate(ids),
-        positions=np.concatenate(positions),
-        owners=np.repeat(np.arange(len(ids)), lengths),
-        heads=np.cumsum(lengths)[:-1],
+        positions=np.concatenate(
+            [[0, *range(len(sentence), len(sentence) + n - 1)] for n in lengths]
+        ),
+        owners=np.repeat(np.arange(len(ids)) + 1, lengths),
+        heads=np.cumsum(lengths) - lengths,
         rows=np.array([row for row, _ in relations]),
+        sentence=sentence,
     )

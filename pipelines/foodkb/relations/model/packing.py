@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from foodkb.learning.hardware import Hardware
 from foodkb.relations.model.encoding import Group
@@ -18,8 +19,10 @@ class Block:
 
     tokens: Tensor  # [group, token]: indices into the packed tokens
     heads: Tensor  # [group, relation]: indices into the group's tokens
-    positions: Tensor  # [group, token]
-    owners: Tensor  # [group, token]; -1 for padding
+    # [group, key]: the keys are the sentence's tokens, if any, and then the group's own
+    positions: Tensor
+    owners: Tensor  # -1 for padding
+    sentences: Tensor | None  # [layer, key or value, group, token, width]
     reach: int  # the greatest distance between two positions
 
 
@@ -34,8 +37,11 @@ class Batch:
     rows: Ints
 
 
-def pack(groups: Sequence[Group], hardware: Hardware) -> Batch:
-    """A GPU gets one block, to save launches. A CPU gets one a group, to save padding."""
+def pack(groups: Sequence[Group], hardware: Hardware, sentences: Sequence[Tensor] = ()) -> Batch:
+    """A GPU gets one block, to save launches. A CPU gets one a group, to save padding.
+
+    `sentences` has the keys and values of each group's sentence, as `Network.read` gives them.
+    """
 
     def put(array: Ints) -> Tensor:
         return hardware.put(torch.from_numpy(array))
@@ -49,12 +55,19 @@ def pack(groups: Sequence[Group], hardware: Hardware) -> Batch:
         heads = _pad([group.heads for group in members])
         positions = _pad([group.positions for group in members]).clip(0)
         owners = _pad([group.owners for group in members])
+        read = None
+        if sentences:
+            places = _pad([np.arange(len(group.sentence)) for group in members])
+            positions = np.hstack([places.clip(0), positions])
+            owners = np.hstack([places.clip(max=0), owners])
+            read = _stack(sentences[first : first + width], places.shape[1])
         blocks.append(
             Block(
                 put(tokens.clip(0)),
                 put(heads.clip(0)),
                 put(positions),
                 put(owners),
+                read,
                 int(positions.max()),
             )
         )
@@ -68,6 +81,12 @@ def pack(groups: Sequence[Group], hardware: Hardware) -> Batch:
         head_slots=put(np.flatnonzero(np.concatenate(real_heads))),
         rows=np.concatenate([group.rows for group in groups]),
     )
+
+
+def _stack(sentences: Sequence[Tensor], longest: int) -> Tensor:
+    if len(sentences) == 1:  # with no copy
+        return sentences[0][:, :, None]
+    return torch.stack([pad(each, (0, 0, 0, longest - each.shape[2])) for each in sentences], 2)
 
 
 def _pad(rows: Sequence[Ints]) -> Ints:

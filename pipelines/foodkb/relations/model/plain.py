@@ -1,7 +1,6 @@
 """The paper's model: any Hugging Face encoder, reading sentence [SEP] relation for each pair."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,13 @@ import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from torch import Tensor
-from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
-from transformers.utils import logging
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from foodkb.learning import training
+from foodkb.learning.encoders import open_encoder, quiet
 from foodkb.learning.hardware import Hardware, find_hardware
+from foodkb.learning.model_folder import damaged
 from foodkb.params import ModelParams, Setting
-from foodkb.relations.model.base import fetch, local_folder, unfetched
-from foodkb.relations.model.folder import damaged
 from foodkb.relations.model.mentions import closest_mentions, read_pairs, window
 from foodkb.relations.schema import relation_text
 
@@ -29,8 +27,10 @@ def fit(
     train: pl.DataFrame, model: ModelParams, setting: Setting, seed: int, out: Path
 ) -> tuple[ModelParams, list[float]]:
     hardware = find_hardware()
-    with training.seeded(seed), _quiet():  # the new classifier is drawn at random
-        model, tokenizer, network = _open_base(model)
+    with training.seeded(seed), quiet():  # the new classifier is drawn at random
+        model, tokenizer, network = open_encoder(
+            model, AutoModelForSequenceClassification, num_labels=2, ignore_mismatched_sizes=True
+        )
         network.to(hardware.device).train()
         encoded = _encode(train, tokenizer, network)
 
@@ -53,7 +53,7 @@ def fit(
 def read(folder: Path, model: ModelParams) -> Callable[[pl.DataFrame], NDArray[np.float32]]:
     hardware = find_hardware()
     try:
-        with _quiet():
+        with quiet():
             tokenizer = AutoTokenizer.from_pretrained(folder)
             network = AutoModelForSequenceClassification.from_pretrained(
                 folder, dtype=torch.float32, use_safetensors=True
@@ -70,28 +70,6 @@ def read(folder: Path, model: ModelParams) -> Callable[[pl.DataFrame], NDArray[n
         return result
 
     return logits
-
-
-def _open_base(model: ModelParams) -> tuple[ModelParams, Any, Any]:
-    if folder := local_folder(model.base):
-        name, revision = str(folder), None
-    else:
-        name, revision = model.base, fetch(model.base, model.revision, "config.json").parent.name
-    try:
-        config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
-        config.id2label, config.label2id = {0: "negative", 1: "positive"}, None
-        tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
-        network = AutoModelForSequenceClassification.from_pretrained(
-            name,
-            revision=revision,
-            config=config,
-            dtype=torch.float32,
-            ignore_mismatched_sizes=True,
-            trust_remote_code=False,
-        )
-    except (OSError, ValueError, SafetensorError) as error:
-        raise unfetched(name, error) from error
-    return model.model_copy(update={"base": name, "revision": revision}), tokenizer, network
 
 
 def _encode(pairs: pl.DataFrame, tokenizer: Any, network: Any) -> list[Encoded]:
@@ -127,17 +105,3 @@ def _logits(
         with hardware.autocast():
             logits = network(**{k: hardware.put(v) for k, v in inputs.items()}).logits.float()
         yield run, logits[:, 1] - logits[:, 0]
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """transformers reports the new classifier as a fault, and draws bars into logs."""
-    level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if bars:
-            logging.enable_progress_bar()

@@ -1,0 +1,1 @@
+"""The `titles` task: research objects in the titles of papers."""
