@@ -15,6 +15,7 @@ from foodkb.annotation.access import find_access
 from foodkb.annotation.studio import connect
 from foodkb.errors import FoodkbError
 from foodkb.jobs import bucket
+from foodkb.learning.base_models import fetch, local_folder
 from foodkb.params import parse_params
 from foodkb.stack import airflow_api, airflow_services, cluster, databases
 from foodkb.stack.home import stack_home
@@ -74,8 +75,6 @@ def _disk(root: Path) -> str:
 def _base_model(root: Path) -> str | None:
     if cluster.template():  # only pods load it
         return None
-    from foodkb.relations.model.base import fetch, local_folder
-
     model = parse_params((root / "params.yaml").read_bytes()).model
     if not local_folder(model.base):
         fetch(model.base, model.revision, "config.json")

@@ -3,8 +3,10 @@
 import logging
 import re
 import sqlite3
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +27,17 @@ def dvc_repo(root: Path, purpose: str, *, create: bool = False) -> Iterator[Any]
     from dvc.repo import Repo
 
     logging.getLogger("dvc").setLevel(logging.CRITICAL)
+    # DVC's error only counts the files that failed. Why they did is in this log.
+    transfers = BufferingHandler(sys.maxsize)
+    logging.getLogger("dvc_data").handlers = [transfers]
     try:
         # DVC reads every target as a path from the working directory.
         with chdir(root), Repo.init(str(root)) if create else Repo(str(root)) as repo:
             yield repo
     except (DvcException, BotoCoreError, ClientError, OSError, sqlite3.Error) as error:
+        cause = next((line.exc_info[1] for line in transfers.buffer if line.exc_info), error)
         raise FoodkbError(
-            f"DVC could not {purpose} ({' '.join(str(error).split())}): "
+            f"DVC could not {purpose} ({' '.join(str(cause).split())}): "
             "`foodkb doctor` checks its remote and the disk."
         ) from error
 
