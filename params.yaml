@@ -31,7 +31,7 @@ model:
 
 # Give lists for the first three to try every combination and keep the most precise on validation.
 training:
-  epochs: 3
+  epochs: 2
   batch_size: 16
   learning_rate: 1.0e-03
   skips_as_negatives: true # so that a wrongly tagged entity scores low

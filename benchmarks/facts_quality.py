@@ -20,9 +20,9 @@ from foodkb.knowledge.facts import build_evidence, build_facts
 from foodkb.knowledge.tables import FACTS
 from foodkb.knowledge.threshold import publishing_threshold
 from foodkb.learning.metrics import resamples
-from foodkb.learning.model_folder import trained_on
+from foodkb.learning.model_folder import scored, trained_on
 from foodkb.literature.tables import FOODS
-from foodkb.steps.scores import held_out_scores, load_promoted, promoted_id, scored
+from foodkb.steps.scores import held_out_scores, load_promoted, promoted_id
 from foodkb.tables import CHOICES, ITEM_KEYS, ITEMS, LABELS, PROMOTED, VAL
 from foodkb.workspace.repository import Workspace
 from foodkb.workspace.tree import Commit

@@ -60,7 +60,9 @@ def pair(sentence, food, chemical, label="negative", part=None):
 
 
 def frame(*pairs):
-    return pl.DataFrame(list(pairs), schema={**PAIR_COLUMNS, "label": pl.String})
+    return pl.DataFrame(
+        list(pairs), schema={**PAIR_COLUMNS, "label": pl.String, "detail": pl.String}
+    )
 
 
 LABELLED = frame(

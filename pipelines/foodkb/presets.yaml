@@ -29,6 +29,7 @@ titles:
       method: tagger
       chinese_base: google-bert/bert-base-chinese
     training:
+      epochs: 3
       learning_rate: 1.0e-04
   fast:
     model:

@@ -109,8 +109,8 @@ TRAIN, VAL, TEST = SPLITS = tuple(
     for split in ("train", "val", "test")
 )
 
-#: What a model says of an item.
-SCORE_COLUMNS: Columns = {"score": pl.Float32}
+#: What a model says of an item. `predicted` is the detail that it would give, if the task has one.
+SCORE_COLUMNS: Columns = {"score": pl.Float32, "predicted": pl.String}
 
 SCORES = Table(
     "scores", "data/scores", {"model_id": pl.String, "item_id": pl.String, **SCORE_COLUMNS}
@@ -124,6 +124,7 @@ PROMOTIONS = Table(
         "at": TIME,
         "model_id": pl.String,
         "promoted": pl.Boolean,
+        "held": pl.Boolean,  # whether a rollback holds the live model from here on
         "reason": pl.String,
         "labels": pl.Int32,  # that the candidate was trained on
         "metric": pl.Float64,  # the candidate's, on that day's validation split

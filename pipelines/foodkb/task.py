@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from foodkb.errors import FoodkbError
 
 if TYPE_CHECKING:
-    import numpy as np
     import polars as pl
-    from numpy.typing import NDArray
 
     from foodkb.learning.metrics import Metrics
     from foodkb.params import Params
@@ -51,8 +49,8 @@ class LabelFile:
 
 
 class Scorer(Protocol):
-    def __call__(self, items: pl.DataFrame) -> NDArray[np.float32]:
-        """Each item's probability of being positive, in the items' order."""
+    def __call__(self, items: pl.DataFrame) -> pl.DataFrame:
+        """The SCORE_COLUMNS of each item, in the items' order. A score of 0.5 is a toss-up."""
 
 
 class Models(Protocol):

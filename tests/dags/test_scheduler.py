@@ -27,7 +27,11 @@ def recorded(workspace, tmp_path, monkeypatch):
     answers = workspace.task.read_labels(
         samples.label_file(tmp_path / "answers.csv", twice)
     ).answers
-    samples.set_params(workspace, harvest={"queries_per_run": 2}, splits={"paper_share": 0})
+    samples.set_params(
+        workspace,
+        harvest={"queries_per_run": 2, "sources": ["litsense"]},
+        splits={"paper_share": 0},
+    )
     with serve_hits(json.loads(samples.hits_file(tmp_path / "hits.json", rows).read_text())) as url:
         # With no retries, a task that `down` made fail would fail the test.
         settings = {"LITSENSE_URL": url, "LITSENSE_INTERVAL": 0, "POLL_SECONDS": 2, "RETRIES": 0}
@@ -63,7 +67,7 @@ def test_the_loop_survives_a_restart_and_a_clear_and_then_rests(workspace, recor
     root, home = workspace.root, stack_home(workspace.root)
     started = local.up(root)
     api = AirflowApi(home)
-    assert {dag["dag_id"] for dag in api.get("dags")["dags"]} == {"harvest", "annotate", "learn"}
+    assert {dag["dag_id"] for dag in api.get("dags")["dags"]} > {"harvest", "annotate", "learn"}
     assert not (tmp_path / "theirs.db").exists()
 
     # The wait holds no worker, and says how far the annotators are.

@@ -28,14 +28,14 @@ def built(workspace, foodkb, hits, answers):
 def test_one_file_without_the_other_makes_nothing(tmp_path, given):
     paths = {"hits": None, "answers": None, given: tmp_path / "file"}
     with pytest.raises(FoodkbError, match="both --hits and --answers"):
-        run_demo(tmp_path / "demo", **paths)
+        run_demo(tmp_path / "demo", "relations", **paths)
     assert not (tmp_path / "demo").exists()
 
 
 def test_a_folder_with_files_in_it_is_refused(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(FoodkbError, match="not an empty folder"):
-        run_demo(tmp_path, None, None)
+        run_demo(tmp_path, "relations", None, None)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 

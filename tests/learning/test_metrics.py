@@ -68,9 +68,9 @@ def test_candidate_loses_only_when_shown_worse(noise, promoted):
     rng = np.random.default_rng(1)
     truth = rng.random(200) < 0.4
     scores = [1 / (1 + np.exp(-1.0 * truth - rng.normal(0, sd, 200))) for sd in (noise, 0.4)]
-    assert judge(items(truth, scores[0], incumbent=scores[1]), seed=0).promoted == promoted
+    assert judge(BINARY, *(items(truth, own) for own in scores), seed=0).promoted == promoted
 
 
 def test_first_model_and_one_that_cannot_be_compared_are_promoted():
-    assert judge(items([True, False], [0.1, 0.9]), seed=0).promoted
-    assert judge(items([True, True], [0.1, 0.2], incumbent=[0.9, 0.9]), seed=0).promoted
+    assert judge(BINARY, items([True, False], [0.1, 0.9]), None, seed=0).promoted
+    assert judge(BINARY, items([False] * 2, [0.9, 0.9]), items([False] * 2, [0.1, 0.2]), 0).promoted

@@ -16,7 +16,15 @@ from tests.tiny_model import LABELLED, frame, pair, settings
 
 NONE = LABELLED.clear()
 QUICK = {"epochs": 1, "batch_size": 16, "learning_rate": 1e-3}
-THOROUGH = {"epochs": 15, "batch_size": 12, "learning_rate": 5e-3}
+THOROUGH = {"epochs": 30, "batch_size": 12, "learning_rate": 5e-3}
+
+
+def as_array(scorer):
+    return lambda items: scorer(items)["score"].to_numpy()
+
+
+def load(folder):
+    return as_array(model.load(folder))
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +51,7 @@ def trained(preset, bases, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scorer(trained):
-    return model.load(trained)
+    return load(trained)
 
 
 def test_a_stored_model_has_learnt_its_labels(scorer):
@@ -77,7 +85,7 @@ ODD = frame(
 
 
 def test_odd_pairs_and_no_pairs_can_be_scored(scorer, base):
-    for score in (scorer, model.pretrained(settings(base))):
+    for score in (scorer, as_array(model.pretrained(settings(base)))):
         assert ((score(ODD) > 0) & (score(ODD) < 1)).all()
         assert score(ODD.clear()).shape == (0,)
 
@@ -99,7 +107,7 @@ def test_training_repeats_with_its_seed_only(preset, bases, tmp_path):
 
 def test_the_folder_is_safetensors_and_json_and_can_be_moved(trained, scorer, tmp_path):
     assert {file.suffix for file in trained.iterdir()} == {".safetensors", ".json"}
-    moved = model.load(shutil.copytree(trained, tmp_path / "moved"))
+    moved = load(shutil.copytree(trained, tmp_path / "moved"))
     shutil.rmtree(tmp_path / "moved")
     assert (moved(LABELLED) == scorer(LABELLED)).all()
 
@@ -109,7 +117,7 @@ def test_a_damaged_folder_says_what_to_do(trained, tmp_path, pattern):
     folder = shutil.copytree(trained, tmp_path / "damaged")
     next(folder.glob(pattern)).write_text("{")
     with pytest.raises(FoodkbError, match="dvc pull"):
-        model.load(folder)
+        load(folder)
 
 
 def test_only_adapters_are_stored(base, tmp_path):
@@ -121,7 +129,7 @@ def test_only_adapters_are_stored(base, tmp_path):
 def test_a_wrongly_tagged_entity_learns_to_score_low(base, tmp_path):
     def skipped_scores(learn):
         model.train(LABELLED, NONE, settings(base, **THOROUGH, skips_as_negatives=learn), tmp_path)
-        return model.load(tmp_path)(LABELLED.filter(label="skip"))
+        return load(tmp_path)(LABELLED.filter(label="skip"))
 
     assert skipped_scores(True).max() < 0.5 < skipped_scores(False).max()
 
@@ -131,7 +139,7 @@ def test_calibration_on_validation_is_stored_with_the_model(base, tmp_path):
     share = (val["label"] == "positive").mean()
     for calibrated in (False, True):
         model.train(LABELLED, val, settings(base, **QUICK, calibrate=calibrated), tmp_path)
-        assert (abs(model.load(tmp_path)(val).mean() - share) < 0.05) == calibrated
+        assert (abs(load(tmp_path)(val).mean() - share) < 0.05) == calibrated
 
 
 def test_calibration_finds_a_known_slope_and_offset():
@@ -159,7 +167,7 @@ def test_the_papers_grid_keeps_the_setting_that_is_most_precise_on_validation(ba
     figures = model.train(LABELLED, LABELLED, params, tmp_path)
     assert len(figures["grid"]) == 3
     assert (figures["learning_rate"], figures["val_precision"]) == (5e-3, 1.0)
-    assert model.load(tmp_path)(LABELLED.filter(label="positive")).min() > 0.6
+    assert load(tmp_path)(LABELLED.filter(label="positive")).min() > 0.6
 
 
 def test_the_papers_model_cannot_score_before_it_is_trained(bases):
@@ -179,7 +187,7 @@ def test_a_cached_revision_loads_with_no_network(base, monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("used the network"))
     model.train(LABELLED, NONE, params, tmp_path / "out")
-    assert len(model.load(tmp_path / "out")(LABELLED)) == len(LABELLED)
+    assert len(load(tmp_path / "out")(LABELLED)) == len(LABELLED)
 
 
 def test_a_missing_incomplete_or_unfit_base_folder_is_named(bases, tmp_path):

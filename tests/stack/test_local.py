@@ -7,6 +7,11 @@ from foodkb.stack import airflow_services, label_studio, local, processes
 from foodkb.stack.home import stack_home
 
 
+@pytest.fixture(autouse=True)
+def _manifest(tmp_path):
+    (tmp_path / "workspace.json").write_text('{"task": "relations"}')
+
+
 def test_airflow_inherits_no_setting_of_another_airflow(monkeypatch, tmp_path):
     theirs = ("AIRFLOW_HOME", "AIRFLOW_CONFIG", "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN_CMD")
     for name in (*theirs, "LABEL_STUDIO_API_KEY", "OTEL_EXPORTER_OTLP_ENDPOINT"):
@@ -43,7 +48,9 @@ def test_down_and_wake_do_nothing_when_nothing_runs(tmp_path):
 def test_a_demo_workspace_harvests_only_from_a_named_source(monkeypatch, tmp_path):
     def step_env():
         given = {}
-        monkeypatch.setattr(airflow_services, "start", lambda _, env, **__: given.update(env))
+        monkeypatch.setattr(
+            airflow_services, "start", lambda _, tasks, env, **__: given.update(env)
+        )
         return local.up(tmp_path)["summary"], given["FOODKB_HARVEST_OFF"]
 
     monkeypatch.setenv("FOODKB_LABEL_STUDIO_URL", "http://label-studio.invalid")

@@ -21,7 +21,7 @@ def add(foodkb, tmp_path):
 
 @pytest.fixture
 def trained(foodkb, workspace, add):
-    set_params(workspace, training={"epochs": 12, "learning_rate": 3e-3})
+    set_params(workspace, training={"epochs": 12, "learning_rate": 1e-2})
     add("labels", labelled(range(64)))
     add("labels", labelled(range(100, 160)), "--split", "val")
     return foodkb("train")

@@ -12,7 +12,9 @@ def test_simulation_writes_its_results_and_resumes(foodkb, workspace, tmp_path, 
         foodkb("simulate", "--out", tmp_path / "out")
     set_params(workspace, training={"epochs": 2})
     for split, numbers in {"train": range(24), "test": range(100, 120)}.items():
-        foodkb("import", "labels", label_file(tmp_path / "l.csv", labelled(numbers)), "--split", split)
+        foodkb(
+            "import", "labels", label_file(tmp_path / "l.csv", labelled(numbers)), "--split", split
+        )
     version, trainings, train = workspace.head().sha, [], model.train
 
     def counted(rows, *rest):

@@ -41,7 +41,9 @@ def test_chinese_titles_get_the_chinese_base(tmp_path):
     chinese = str(tiny_model.build_bert(tmp_path / "bert"))
     changes = {"model": {"base": str(tmp_path / "missing"), "chinese_base": chinese}}
     labelled = consensus(file.items, file.answers)
-    model.train(labelled, labelled, parse_params(preset_text("default", changes, "titles")), tmp_path)
+    model.train(
+        labelled, labelled, parse_params(preset_text("default", changes, "titles")), tmp_path
+    )
     assert model.Card.read(tmp_path).model.base == chinese
 
 

@@ -110,7 +110,7 @@ def _answer(annotation: Json, shown: Json, users: Mapping[int, str], screen: Scr
     else:
         status = "given" if author in users and judgement else "invalid"
     annotator = users.get(author, "unknown")
-    choice, detail = judgement if status == "given" else (None, None)
+    choice, detail = judgement if judgement and status == "given" else (None, None)
     return {
         "answer_id": content_id(item_id, annotator, changed_at, status),
         "item_id": item_id,

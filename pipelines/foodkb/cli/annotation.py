@@ -7,7 +7,7 @@ import typer
 from typer import Context, Option
 
 from foodkb.cli import output
-from foodkb.cli.groups import Files, Json, WhenDue, app, importing, open_workspace
+from foodkb.cli.groups import Files, Json, WhenDue, app, importing, open_workspace, waking
 
 batch = typer.Typer(no_args_is_help=True, help="Send items to annotators and pull their answers.")
 app.add_typer(batch, name="batch", rich_help_panel="The loop")
@@ -29,7 +29,9 @@ def import_labels(
     """Add finished labels, or a Label Studio export with a row an answer."""
     from foodkb.steps import label_import
 
-    output.show(label_import.import_labels(open_workspace(context), files, split.value), as_json)
+    workspace = open_workspace(context)
+    with waking(workspace):
+        output.show(label_import.import_labels(workspace, files, split.value), as_json)
 
 
 @batch.command("open")

@@ -63,5 +63,9 @@ def _coloured(pair: Mapping[str, Any]) -> str:
 
 
 def demo(result: Mapping[str, Any]) -> Iterator[str]:
-    yield from facts(result["facts"])
+    if "facts" in result:
+        yield from facts(result["facts"])
+    for title in result.get("titles", ()):
+        objects = "; ".join(title["research_objects"]) or "none"
+        yield _CONTROL.sub(" ", f"{title['title']}  →  {objects}  ({title['tier']})")
     yield result["summary"]

@@ -1,5 +1,7 @@
 """The command groups, and the options that commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,3 +35,14 @@ def open_workspace(context: Context) -> "Workspace":
     from foodkb.workspace.repository import Workspace
 
     return Workspace.find(context.obj)
+
+
+@contextmanager
+def waking(workspace: "Workspace") -> Iterator[None]:
+    """If the block makes a new version, wake the loop in a running Airflow."""
+    before = workspace.head().sha
+    yield
+    if workspace.head().sha != before:
+        from foodkb.stack import local
+
+        local.wake(workspace.root)

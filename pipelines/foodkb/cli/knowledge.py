@@ -68,12 +68,19 @@ def export(
     number: Round = None,
     as_json: Json = False,
 ) -> None:
-    """Write the facts, their evidence and the cards for other tools."""
+    """Write the facts with their evidence and cards, or titles with their research objects."""
     from foodkb.steps import exporting
     from foodkb.steps.editions import find_edition
+    from foodkb.steps.rounds import round_commit
 
-    edition = find_edition(open_workspace(context), number)
-    output.show(exporting.export(edition, form.value, out), as_json)
+    workspace = open_workspace(context)
+    if workspace.task.has_facts:
+        result = exporting.export(find_edition(workspace, number), form.value, out)
+    else:
+        from foodkb.steps import titles
+
+        result = titles.export(round_commit(workspace.head(), number), form.value, out)
+    output.show(result, as_json)
 
 
 @command()

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Context, Option
 
 from foodkb.cli import output
-from foodkb.cli.groups import Json, WhenDue, app, open_workspace
+from foodkb.cli.groups import Json, WhenDue, app, open_workspace, waking
 
 command = partial(app.command, rich_help_panel="The loop")
 
@@ -28,11 +28,11 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model, evaluate it, and promote it unless it is worse."""
-    from foodkb.steps import pods, training
+    from foodkb.steps import pods, stages, training
 
     workspace = open_workspace(context)
     if send:
-        head = workspace.settled()
+        head = stages.settled(workspace)
         result = pods.send_jobs(head, training.jobs(head, when_due=when_due))
     else:
         result = training.train(workspace, when_due=when_due, sent_from=receive)
@@ -53,6 +53,28 @@ def score(
     else:
         result = scores.score(workspace, sent_from=receive)
     output.show(result, as_json)
+
+
+@command()
+def rollback(
+    context: Context,
+    to: Annotated[str | None, Argument(metavar="[ROUND|ID]", help="Without it, list.")] = None,
+    release: Annotated[bool, Option("--release", help="Let new models go live again.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Make an earlier model live, and hold it until it is released."""
+    from foodkb.steps import rollback
+
+    workspace = open_workspace(context)
+    if to and release:
+        raise typer.BadParameter("name a model or give --release, not both")
+    if not (to or release):
+        output.show(rollback.choices(workspace.head()), as_json)
+        return
+    with waking(workspace):
+        output.show(
+            rollback.roll_back(workspace, to) if to else rollback.release(workspace), as_json
+        )
 
 
 @command()

@@ -66,6 +66,19 @@ def simulate(
 
 
 @command()
+def study(
+    context: Context,
+    rounds: Annotated[int, Option(min=1, help="Rounds with the best band.")] = 5,
+    out: Annotated[Path, Option(help="A folder for tables and figures.")] = Path("foodkb-study"),
+    as_json: Json = False,
+) -> None:
+    """Run the titles paper's experiments: its CRF, its search for a band, and its baselines."""
+    from foodkb.steps import titles
+
+    output.show(titles.study(open_workspace(context).head(), out, rounds), as_json)
+
+
+@command()
 def predict(
     context: Context,
     file: Path,

@@ -48,6 +48,7 @@ def status(state: Mapping[str, Any]) -> Iterator[str]:
         "Agreement": "not measurable yet" if alpha is None else f"Krippendorff's alpha {alpha:.2f}",
         "Model": model["model_id"] if model else "none promoted yet",
     }
+    rows["Model"] += " (held by a rollback)" * state["held"]
     for split in ("val", "test") if model else ():
         if "f1" in model[split]["intervals"]:
             rows[f"  {split}"] = f"F1 {_figure(model[split], 'f1')} on {model[split]['n']:,} labels"

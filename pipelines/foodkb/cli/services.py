@@ -17,20 +17,21 @@ def demo(
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="A new folder.")] = None,
     hits: Annotated[Path | None, Option(help="A LitSense reply to replay.")] = None,
     answers: Annotated[Path | None, Option(help="The recorded answers to replay.")] = None,
+    task: Annotated[str, Option(help="relations or titles.")] = "relations",
     rounds: Annotated[int, Option(min=1, help="How many rounds to run.")] = 3,
     as_json: Json = False,
 ) -> None:
     """Run rounds through real Airflow and Label Studio, with replayed sources and answers."""
     from foodkb.demo.run import run_demo
 
-    output.show(run_demo(folder, hits, answers, rounds), as_json, fact_lines.demo)
+    output.show(run_demo(folder, task, hits, answers, rounds), as_json, fact_lines.demo)
 
 
 @command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
-    task: Annotated[str, Option(help="What is annotated.")] = "relations",
-    preset: Annotated[str, Option(help="default, or fast for a laptop.")] = "default",
+    task: Annotated[str, Option(help="relations or titles.")] = "relations",
+    preset: Annotated[str, Option(help="default, fast for a laptop, or paper.")] = "default",
     as_json: Json = False,
 ) -> None:
     """Make a workspace."""
@@ -44,11 +45,19 @@ def init(
 
 
 @command()
-def up(context: Context, as_json: Json = False) -> None:
+def up(
+    context: Context,
+    other: Annotated[
+        Path | None, Option("--with", metavar="DIR", help="Also serve this one, of the other task.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Start Airflow and Label Studio on loopback."""
     from foodkb.stack import local
+    from foodkb.workspace.repository import Workspace
 
-    output.show(local.up(open_workspace(context).root), as_json)
+    guest = Workspace.find(other).root if other else None
+    output.show(local.up(open_workspace(context).root, guest), as_json)
 
 
 @command()

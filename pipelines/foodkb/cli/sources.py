@@ -7,17 +7,22 @@ from typing import Annotated, Any
 from typer import Context, Option
 
 from foodkb.cli import output
-from foodkb.cli.groups import Files, Json, app, importing, open_workspace
+from foodkb.cli.groups import Files, Json, app, importing, open_workspace, waking
 
 command = partial(app.command, rich_help_panel="Sources")
 
 
 @importing.command("foods")
-def import_foods(context: Context, files: Files, as_json: Json = False) -> None:
+def import_foods(
+    context: Context,
+    files: Files,
+    add: Annotated[bool, Option("--add", help="Keep the foods that are listed.")] = False,
+    as_json: Json = False,
+) -> None:
     """Replace the food list, for example with FooDB's Food.csv."""
     from foodkb.steps import sources
 
-    _run_import(sources.import_foods, context, files, as_json)
+    _run_import(partial(sources.import_foods, add=add), context, files, as_json)
 
 
 @importing.command("parts")
@@ -36,6 +41,14 @@ def import_hits(context: Context, files: Files, as_json: Json = False) -> None:
     _run_import(sources.import_hits, context, files, as_json)
 
 
+@importing.command("titles")
+def import_titles(context: Context, files: Files, as_json: Json = False) -> None:
+    """Add titles from CSV, JSON Lines, or a text file with a title a line."""
+    from foodkb.steps import titles
+
+    _run_import(titles.import_titles, context, files, as_json)
+
+
 @command()
 def harvest(
     context: Context,
@@ -51,10 +64,6 @@ def harvest(
 def _run_import(
     step: Callable[..., dict[str, Any]], context: Context, files: Files, as_json: bool
 ) -> None:
-    from foodkb.stack import local
-
     workspace = open_workspace(context)
-    before = workspace.head().sha
-    output.show(step(workspace, files), as_json)
-    if workspace.head().sha != before:
-        local.wake(workspace.root)
+    with waking(workspace):
+        output.show(step(workspace, files), as_json)

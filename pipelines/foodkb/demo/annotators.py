@@ -36,7 +36,9 @@ class ScriptedAnnotators:
                 for answer in answers.iter_rows(named=True):
                     annotation = {
                         "completed_by": self._users[answer["annotator"]],
-                        "result": self._workspace.task.screen.write(answer["choice"]),
+                        "result": self._workspace.task.screen.write(
+                            answer["choice"], answer["detail"]
+                        ),
                         "lead_time": answer["seconds"],
                     }
                     path = f"/api/tasks/{task_of[answer['item_id']]}/annotations/"

@@ -12,7 +12,7 @@ from foodkb.errors import FoodkbError
 from foodkb.literature import lexicon
 from foodkb.literature.hit_files import read_hits
 from foodkb.literature.hits import Hit
-from foodkb.literature.tables import FOODS, PARTS
+from foodkb.literature.tables import FOODS, HITS, PARTS
 from foodkb.steps import sources
 from foodkb.task import Task
 from foodkb.workspace.repository import Workspace
@@ -23,6 +23,7 @@ SAMPLE = Path(__file__).with_name("sample")
 @dataclass(frozen=True)
 class Recording:
     hits: Sequence[Hit]
+    file: Path  # of the answers
     items: pl.DataFrame  # those with enough answers to be finished
     answers: pl.DataFrame
     is_sample: bool
@@ -30,9 +31,13 @@ class Recording:
 
 def read_recording(task: Task, hits: Path | None, answers: Path | None) -> Recording:
     """The two files, or the bundled sample when neither is named."""
-    if (hits is None) != (answers is None):
+    harvests = task.source is HITS
+    if hits and not harvests:
+        raise FoodkbError("Titles have no hits: give --answers alone, which holds the titles too.")
+    if harvests and (hits is None) != (answers is None):
         raise FoodkbError("Give both --hits and --answers, or neither for the bundled sample.")
-    recorded = task.read_labels(answers or SAMPLE / "answers.tsv")
+    file = answers or SAMPLE / ("answers.tsv" if harvests else "titles.jsonl")
+    recorded = task.read_labels(file)
     given = recorded.answers.filter(status="given")
     # An item with a single answer would hold its batch open until the deadline.
     answered = latest(given).filter(pl.len().over("item_id") >= ANNOTATORS)
@@ -42,7 +47,8 @@ def read_recording(task: Task, hits: Path | None, answers: Path | None) -> Recor
             f"No item in {answers} has answers from {ANNOTATORS} annotators: "
             "give a Label Studio export, with a row an answer and an annotator column."
         )
-    return Recording(read_hits(hits or SAMPLE / "hits.json"), items, given, hits is None)
+    served = read_hits(hits or SAMPLE / "hits.json") if harvests else []
+    return Recording(served, file, items, given, answers is None)
 
 
 def widen_lists(workspace: Workspace, items: pl.DataFrame) -> None:
@@ -58,7 +64,7 @@ def widen_lists(workspace: Workspace, items: pl.DataFrame) -> None:
         more = Path(folder) / "more.tsv"
         if foods.height:
             foods.sort(pl.all()).unique("food_id", keep="first").write_csv(more, separator="\t")
-            sources.import_foods(workspace, [lexicon.STARTER_FOODS, more])
+            sources.import_foods(workspace, [more], add=True)
         if set(parts["part"]) != set(listed["part"]):
             # Plurals are added on import, so giving them too would make plurals of plurals.
             plurals = [lexicon.plural(word) for word in parts["word"]]

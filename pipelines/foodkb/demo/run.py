@@ -22,6 +22,7 @@ from foodkb.literature.replay import serve_hits
 from foodkb.params import ModelParams
 from foodkb.stack import local
 from foodkb.stack.home import stack_home
+from foodkb.steps import titles
 from foodkb.steps.create import create_workspace
 from foodkb.steps.rounds import current_round
 from foodkb.steps.status import status
@@ -30,32 +31,42 @@ from foodkb.workspace.repository import Workspace
 
 log = logging.getLogger(__name__)
 
-PARAMS = {
-    "batch": {"size": 40, "cold_start_sample": 200},
-    "splits": {"val_size": 24, "test_size": 24},
+PARAMS: dict[str, dict[str, Any]] = {
+    "relations": {
+        "batch": {"size": 40, "cold_start_sample": 200},
+        "splits": {"val_size": 24, "test_size": 24},
+    },
+    "titles": {
+        "batch": {"size": 16},
+        "splits": {"val_size": 6, "test_size": 6},
+        "training": {"epochs": 10, "batch_size": 8},
+    },
 }
 
 _SAMPLE_NOTICE = (
-    "The sample is made up and model-labelled: its sentences and PMIDs are not from real papers, "
-    "so do not cite these facts."
+    "The sample is made up and model-labelled: nothing in it is from a real paper, "
+    "so do not cite it."
 )
 
 
 def run_demo(
-    folder: Path | None, hits: Path | None, answers: Path | None, rounds: int = 3
+    folder: Path | None, task: str, hits: Path | None, answers: Path | None, rounds: int = 3
 ) -> dict[str, Any]:
     began = time.monotonic()
-    recording = read_recording(load_task("relations"), hits, answers)
+    recording = read_recording(load_task(task), hits, answers)
     # Each query brings a reply's worth of hits that were not served yet, so these bring them all.
     queries = len(recording.hits) // HITS_PER_REPLY + 10
-    params = PARAMS | {"harvest": {"sources": ["litsense"], "queries_per_run": queries}}
-    workspace = create_workspace(folder or _unused_folder(), "relations", "fast", params)
+    params = PARAMS[task] | {"harvest": {"sources": ["litsense"], "queries_per_run": queries}}
+    workspace = create_workspace(folder or _unused_folder(), task, "fast", params)
     Thread(target=_fetch_model, args=[workspace.head().params.model], daemon=True).start()
     log.info("Made the workspace %s.", workspace.root)
     if recording.is_sample:
         log.info(_SAMPLE_NOTICE)
     local.mark_replayed(workspace.root)
-    widen_lists(workspace, recording.items)
+    if workspace.task.has_facts:
+        widen_lists(workspace, recording.items)
+    else:
+        titles.import_titles(workspace, [recording.file])
     offered = workspace.private / "offered-items.txt"
     offered.write_text("\n".join(recording.items["item_id"]))
 
@@ -78,12 +89,13 @@ def _fetch_model(model: ModelParams) -> None:
 def _settings(litsense_url: str, offered: Path) -> dict[str, str]:
     return {
         "FOODKB_LITSENSE_URL": litsense_url,
+        "FOODKB_PUBTATOR_URL": litsense_url,  # never asked, and never the real one
         "FOODKB_LITSENSE_INTERVAL": "0",
         "FOODKB_ONLY_ITEMS": str(offered),
         "FOODKB_POLL_SECONDS": "3",
         "FOODKB_RETRIES": "0",
         # Whatever the user has set up for real work must not get the demo's batches or facts.
-        "FOODKB_LABEL_STUDIO_URL": "",
+        **dict.fromkeys(local.PRODUCTION_SETTINGS, ""),
         "FOODKB_DATABASE_URL": "",
         "FOODKB_HARVEST_OFF": "",
     }
@@ -116,19 +128,24 @@ def _turn_loop(
     for ended in ended_tasks(stack_home(workspace.root)):
         is_over = ended.skipped and not offered.read_text()
         if not is_over:
-            log.info("%-8s %-16s %s", ended.dag, ended.task, ended.outcome)
+            log.info("%-15s %-16s %s", ended.dag, ended.task, ended.outcome)
         if ended.task == "open_batch" and (now := current_round(workspace.head())).has_batch_out:
             if now.number >= rounds:
                 offered.write_text("")  # so that the loop rests, with no further batch open
             given = annotators.answer_round(now.number)
-            log.info("%-25s Scripted annotators gave %d recorded answers.", "", given)
+            log.info("%-32s Scripted annotators gave %d recorded answers.", "", given)
 
 
 def _result(
     workspace: Workspace, recording: Recording, rounds: int, seconds: float
 ) -> dict[str, Any]:
     head = workspace.head()
-    state, facts = status(head), find_facts(head)
+    state = status(head)
+    found: dict[str, Any] = (
+        {"facts": find_facts(head)}
+        if head.task.has_facts
+        else {"titles": titles.research_objects(head).to_dicts()}
+    )
     tags = state["tags"]
     if not tags:
         raise FoodkbError(
@@ -139,7 +156,7 @@ def _result(
     labels = ", ".join(f"{number} {label}" for label, number in state["labels"].items() if number)
     lines = [
         f"Rounds run: {len(tags)}{short}, in {seconds:.0f} s. Items: {state['items']:,}. "
-        f"Labels: {labels}. Facts: {len(facts):,}.",
+        f"Labels: {labels}." + f" Facts: {state['facts']:,}." * head.task.has_facts,
         f"The workspace is {workspace.root}, with the tags {', '.join(tags)}.",
         "`foodkb up` in it opens the next batch for you to label; it harvests nothing there.",
         *([_SAMPLE_NOTICE] if recording.is_sample else []),
@@ -151,6 +168,6 @@ def _result(
         "labels": state["labels"],
         "tags": tags,
         "seconds": round(seconds),
-        "facts": facts,
+        **found,
         "summary": "\n".join(lines),
     }

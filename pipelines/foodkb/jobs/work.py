@@ -12,6 +12,7 @@ import polars as pl
 
 from foodkb.learning.model_folder import read_training, scored, train_candidate
 from foodkb.params import parse_params
+from foodkb.tables import SCORE_COLUMNS
 from foodkb.task import Scorer, load_task
 
 Kind = Literal["train", "score"]
@@ -42,7 +43,7 @@ def has_scores(result: Path, table: str) -> bool:
 
 
 def scores_in(result: Path, table: str) -> pl.DataFrame:
-    """`item_id` and the columns that `scored` added to one of the job's tables."""
+    """The `item_id` and the scores of each row in one of the job's tables."""
     return pl.read_parquet((result / f"{table}.parquet").read_bytes())
 
 
@@ -72,9 +73,8 @@ def _score(job: Job, out: Path) -> None:
 
 def _write_scores(job: Job, scorer: Scorer, out: Path, *tables: str) -> None:
     for name in tables:
-        items = job.tables[name]
-        added = pl.exclude(items.columns)
-        scored(items, scorer).select("item_id", added).write_parquet(out / f"{name}.parquet")
+        scores = scored(job.tables[name], scorer).select("item_id", *SCORE_COLUMNS)
+        scores.write_parquet(out / f"{name}.parquet")
 
 
 def _load(job: Job, model: str) -> Scorer:

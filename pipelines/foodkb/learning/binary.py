@@ -53,7 +53,7 @@ def _blocks(items: pl.DataFrame, weights: Array) -> Iterator[dict[str, Array]]:
 
 
 def _bin(scores: Array) -> Array:
-    return np.minimum(scores * BINS, BINS - 1).astype(int)
+    return (scores * BINS).clip(max=BINS - 1).astype(int)
 
 
 def skips_as_wrong(items: pl.DataFrame) -> pl.DataFrame:

@@ -73,9 +73,3 @@ def quantile(samples: Array, share: float) -> float:
 
 def _number(value: float) -> float | None:
     return None if np.isnan(value) else round(float(value), 6)
-
-
-def __getattr__(name: str) -> Any:  # MOVE
-    from foodkb.learning import binary
-
-    return getattr(binary, name)

@@ -64,7 +64,7 @@ def trained_on(files: Mapping[str, Path]) -> pl.DataFrame:
 
 def inputs_id(train: pl.DataFrame, val: pl.DataFrame, params: Params) -> str:
     """Changes exactly when training would have something new to go on."""
-    labels = (rows.select("item_id", "label").write_csv() for rows in (train, val))
+    labels = (rows.select("item_id", "label", "detail").write_csv() for rows in (train, val))
     return content_id(*labels, params.model_dump_json(include={"seed", "model", "training"}))
 
 
@@ -88,7 +88,7 @@ def train_candidate(
 
 
 def scored(items: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
-    return items.with_columns(score=pl.Series(scorer(items), dtype=pl.Float32))
+    return items.with_columns(scorer(items))
 
 
 def _digest(path: Path) -> str:

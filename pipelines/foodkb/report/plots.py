@@ -51,8 +51,8 @@ def plot(lines: Sequence[Line], x_label: str, y_label: str, *, inline: bool = Fa
             x, y = points["x"], points["y"]
             axes.plot(x, y, "--" if line.reference else style, color=colour, label=line.name, ms=4)
             if "low" in points.columns:
-                band = (points[end].cast(pl.Float64).to_numpy() for end in ("low", "high"))
-                axes.fill_between(x, *band, color=colour, alpha=0.15, linewidth=0)
+                low, high = (points[end].cast(pl.Float64).to_numpy() for end in ("low", "high"))
+                axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
             if x.dtype.is_integer():
                 axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
         axes.set(xlabel=x_label, ylabel=y_label)

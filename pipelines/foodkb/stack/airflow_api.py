@@ -21,6 +21,11 @@ def existing_url() -> str:
     return os.environ.get("FOODKB_AIRFLOW_URL", "").rstrip("/")
 
 
+def named(task: str, short: str) -> str:
+    """A task's DAG or asset, as plugins/foodkb_loops.py names it."""
+    return short if task == "relations" else f"{task}_{short}"
+
+
 class AirflowApi:
     """The existing Airflow if there is one, and otherwise the workspace's own."""
 
@@ -51,10 +56,12 @@ class AirflowApi:
         note = self.get(f"dags/{task['dag_id']}/dagRuns/{task['dag_run_id']}")["note"] or ""
         return str(note.partition(f"**{task['task_id']}**: ")[2].partition("\n")[0])
 
-    def announce_items(self) -> None:
+    def announce_items(self, task: str) -> None:
         """Send the event that ends a harvest."""
-        assets = self.get("assets")["assets"]
-        self.post("assets/events", asset_id=next(a["id"] for a in assets if a["name"] == "items"))
+        name = named(task, "items")
+        for asset in self.get("assets", name_pattern=name)["assets"]:
+            if asset["name"] == name:
+                self.post("assets/events", asset_id=asset["id"])
 
     def _call(self, method: str, path: str, **request: Any) -> Any:
         client = httpx.Client(base_url=self.url) if existing_url() else loopback_client(self.url)

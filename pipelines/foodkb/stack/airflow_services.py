@@ -4,17 +4,18 @@ import base64
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib.metadata import version
 from pathlib import Path
 
 import httpx
 
 from foodkb.errors import FoodkbError
+from foodkb.private import write_private
 from foodkb.shipped import SHIPPED
-from foodkb.stack import databases, processes
-from foodkb.stack.airflow_api import NAME, USER, AirflowApi, password
-from foodkb.stack.home import LOOPBACK, claim_port, secret, write_private
+from foodkb.stack import databases, processes, sharing
+from foodkb.stack.airflow_api import NAME, USER, AirflowApi, named, password
+from foodkb.stack.home import LOOPBACK, claim_port, secret, stack_home
 
 _API_SERVER = "airflow-api-server"
 _SCHEDULER = "airflow-scheduler"
@@ -27,7 +28,7 @@ _COMMANDS = {
 }
 SERVICES = tuple(_COMMANDS)
 _AIRFLOW = [sys.executable, "-P", "-m", "airflow"]
-_DAGS = {"harvest", "annotate", "learn"}
+_DAGS = ("annotate", "learn", "roll_back")  # from both DAG files
 _USUAL_PORT = 8080
 
 # Somebody else's Airflow or telemetry, and a setting that makes every task recompile its imports.
@@ -42,7 +43,12 @@ def has_run_before(home: Path) -> bool:
     return (home / NAME / "migrated").exists()
 
 
-def start(home: Path, step_env: Mapping[str, str], before_tasks: Callable[[], None]) -> None:
+def start(
+    home: Path,
+    tasks: Collection[str],
+    step_env: Mapping[str, str],
+    before_tasks: Callable[[], None],
+) -> None:
     """Start all four services afresh. No task runs until `before_tasks` has returned."""
     stop(home)
     write_private(_passwords(home), json.dumps({USER: password(home)}))
@@ -53,7 +59,7 @@ def start(home: Path, step_env: Mapping[str, str], before_tasks: Callable[[], No
             if name == _SCHEDULER:
                 before_tasks()
             processes.start(home, name, [*_AIRFLOW, *command], env)
-        processes.wait_until(home, SERVICES, lambda: _is_ready(home))
+        processes.wait_until(home, SERVICES, lambda: _is_ready(home, tasks))
 
 
 def stop(home: Path) -> int:
@@ -69,7 +75,7 @@ def environment(home: Path, port: int) -> dict[str, str]:
             "dags_folder": SHIPPED / "dags",
             "plugins_folder": SHIPPED / "plugins",
             "load_examples": False,
-            "parallelism": 3,  # one worker a DAG
+            "parallelism": 4,  # the default forks 32 workers
             # With no host name, the UI reads logs from their files and asks no log server.
             "hostname_callable": "builtins.str",
             "execution_api_server_url": f"{url}/execution/",
@@ -136,11 +142,11 @@ def _migrate(home: Path, env: Mapping[str, str]) -> None:
     done.write_text(installed)
 
 
-def require_healthy(home: Path) -> str:
+def require_healthy(root: Path) -> str:
     """Say which Airflow runs foodkb's DAGs, or what keeps it from that."""
     try:
-        api = AirflowApi(home)
-        if lacking := _lacking(api):
+        api = AirflowApi(stack_home(sharing.host_of(root)))
+        if lacking := _lacking(api, [sharing.task_of(root)]):
             raise FoodkbError(
                 f"Airflow at {api.url} lacks {', '.join(lacking)}: check that all its services "
                 "run, with foodkb's dags/ and plugins/."
@@ -153,18 +159,19 @@ def require_healthy(home: Path) -> str:
         ) from error
 
 
-def _is_ready(home: Path) -> bool:
+def _is_ready(home: Path, tasks: Collection[str]) -> bool:
     try:
-        return bool(processes.ports(home, _API_SERVER)) and not _lacking(AirflowApi(home))
+        return bool(processes.ports(home, _API_SERVER)) and not _lacking(AirflowApi(home), tasks)
     except httpx.TransportError:
         return False
 
 
-def _lacking(api: AirflowApi) -> list[str]:
+def _lacking(api: AirflowApi, tasks: Collection[str]) -> list[str]:
     for fault in api.get("importErrors")["import_errors"]:
         if "foodkb" in fault["filename"]:
             raise FoodkbError(f"Airflow cannot read foodkb's DAGs:\n{fault['stack_trace']}")
     parsed = {dag["dag_id"] for dag in api.get("dags", tags="foodkb")["dags"]}
     health = api.get("monitor/health")
     silent = [part for part in ("scheduler", "triggerer") if health[part]["status"] != "healthy"]
-    return [*(f"a {part}" for part in silent), *(f"the DAG {n}" for n in sorted(_DAGS - parsed))]
+    missing = sorted({named(task, dag) for task in tasks for dag in _DAGS} - parsed)
+    return [*(f"a {part}" for part in silent), *(f"the DAG {name}" for name in missing)]

@@ -17,7 +17,7 @@ from foodkb.errors import FoodkbError
 from foodkb.jobs import bucket
 from foodkb.learning.base_models import fetch, local_folder
 from foodkb.params import parse_params
-from foodkb.stack import airflow_api, airflow_services, cluster, databases
+from foodkb.stack import airflow_api, airflow_services, cluster, databases, sharing
 from foodkb.stack.home import stack_home
 from foodkb.workspace import mirror, store
 from foodkb.workspace.git import git
@@ -38,7 +38,7 @@ def examine(workspace: Workspace) -> dict[str, Any]:
         "git remote": partial(_git_remote, workspace.root),
         "Label Studio": partial(_label_studio, workspace),
         "Label Studio's database": partial(databases.require_reachable, databases.LABEL_STUDIO),
-        "Airflow": partial(_airflow, stack_home(workspace.root)),
+        "Airflow": partial(_airflow, workspace.root),
         "Airflow's database": partial(databases.require_reachable, databases.AIRFLOW),
         "job store": _job_store,
         "Kubernetes": cluster.rehearse,
@@ -95,10 +95,11 @@ def _label_studio(workspace: Workspace) -> str:
     return f"{reply.json()['release']} at {studio.url} takes the token; projects: {projects}"
 
 
-def _airflow(home: Path) -> str:
+def _airflow(root: Path) -> str:
+    home = stack_home(sharing.host_of(root))
     if not airflow_api.existing_url() and not airflow_services.is_running(home):
         raise FoodkbError("It is not running: run `foodkb up`, or set FOODKB_AIRFLOW_URL.")
-    return airflow_services.require_healthy(home)
+    return airflow_services.require_healthy(root)
 
 
 def _job_store() -> str | None:

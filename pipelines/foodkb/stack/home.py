@@ -10,6 +10,8 @@ import httpx
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from foodkb.private import write_private
+
 LOOPBACK = "127.0.0.1"
 
 
@@ -20,15 +22,6 @@ def stack_home(workspace_root: Path) -> Path:
 def cache_folder() -> Path:
     """Shared by all of this user's workspaces."""
     return user_cache_path("foodkb", ensure_exists=True)
-
-
-def write_private(path: Path, text: str) -> None:
-    """Write a whole file, or none, that only its owner can read."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = path.with_name(f"{path.name}.draft")
-    draft.touch(mode=0o600)
-    draft.write_text(text)
-    draft.replace(path)
 
 
 def secret(home: Path, name: str, digits: int = 24) -> str:

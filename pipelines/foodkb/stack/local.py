@@ -10,8 +10,17 @@ import httpx
 from filelock import FileLock
 
 from foodkb.annotation.access import find_access, save_access
-from foodkb.stack import airflow_api, airflow_services, cluster, databases, label_studio, processes
-from foodkb.stack.home import address, stack_home, write_private
+from foodkb.private import write_private
+from foodkb.stack import (
+    airflow_api,
+    airflow_services,
+    cluster,
+    databases,
+    label_studio,
+    processes,
+    sharing,
+)
+from foodkb.stack.home import address, stack_home
 
 log = logging.getLogger(__name__)
 
@@ -28,16 +37,20 @@ PRODUCTION_SETTINGS = (
 _REPLAYED = Path(".foodkb/replayed")
 
 
-def up(workspace_root: Path) -> dict[str, Any]:
-    """Start whatever is not running, and say how to reach it."""
-    root, home = workspace_root.resolve(), stack_home(workspace_root)
+def up(workspace_root: Path, guest: Path | None = None) -> dict[str, Any]:
+    """Start whatever is not running, and say how to reach it. A guest shares these services."""
+    root = sharing.host_of(workspace_root)
+    home = stack_home(root)
+    if guest and guest.resolve() not in sharing.served(root).values():
+        sharing.invite(root, guest)
+        airflow_services.stop(home)  # it learns of its workspaces only when it starts
     # Checked first, so that a mistake in a setting stops nothing that is running.
     for setting in (databases.AIRFLOW, databases.LABEL_STUDIO):
         databases.require_reachable(setting)
     if template := cluster.template():
         cluster.read_template(template)
     if airflow_api.existing_url():
-        airflow_services.require_healthy(home)
+        airflow_services.require_healthy(root)
     with _one_at_a_time(home):
         try:
             _start(root, home)
@@ -48,7 +61,7 @@ def up(workspace_root: Path) -> dict[str, Any]:
 
 
 def down(workspace_root: Path) -> dict[str, Any]:
-    home = stack_home(workspace_root)
+    home = stack_home(sharing.host_of(workspace_root))
     with _one_at_a_time(home):
         stopped = _stop(home)
     summary = "Airflow and Label Studio have stopped." if stopped else "Nothing was running."
@@ -57,13 +70,15 @@ def down(workspace_root: Path) -> dict[str, Any]:
 
 def wake(workspace_root: Path) -> bool:
     """Tell Airflow, if it is running, that there is something new to learn from."""
-    home = stack_home(workspace_root)
+    home = stack_home(sharing.host_of(workspace_root))
     if not airflow_api.existing_url() and not airflow_services.is_running(home):
         return False
+    if os.environ.get("AIRFLOW_CTX_DAG_ID"):  # a task sends its own asset event
+        return False
     try:
-        airflow_api.AirflowApi(home).announce_items()
+        airflow_api.AirflowApi(home).announce_items(sharing.task_of(workspace_root))
     except httpx.HTTPError as error:
-        log.warning("Airflow did not answer (%s): the next harvest will wake the loop.", error)
+        log.warning("Airflow did not answer (%s): trigger the learn DAG once it does.", error)
         return False
     return True
 
@@ -83,15 +98,19 @@ def _start(root: Path, home: Path) -> None:
         studio = beside.submit(_start_studio, root, home)
         if not airflow_api.existing_url() and not airflow_services.is_running(home):
             log.info("Starting Airflow.")
+            served = sharing.served(root)
             again = airflow_services.has_run_before(home)
             step_env = {
-                "FOODKB_WORKSPACE": str(root),
+                "FOODKB_WORKSPACE": str(served.get("relations", "")),
+                "FOODKB_TITLES_WORKSPACE": str(served.get("titles", "")),
                 "FOODKB_HARVEST_OFF": _harvest_off(root),
                 cluster.SETTING: str(cluster.template() or ""),
             }
-            airflow_services.start(home, step_env, before_tasks=studio.result)
-            if again:  # there may have been an import meanwhile, and no harvest need be due
-                wake(root)
+            airflow_services.start(home, served, step_env, before_tasks=studio.result)
+            # An import may be waiting, and only a first start's harvest would find it.
+            for task, workspace in served.items():
+                if again or task != "relations":
+                    wake(workspace)
         studio.result()
 
 
@@ -101,7 +120,9 @@ def _start_studio(root: Path, home: Path) -> None:
         return
     if not processes.is_running(home, label_studio.NAME):
         log.info("Starting Label Studio.")
-    save_access(root, label_studio.start(home))
+    access = label_studio.start(home)
+    for workspace in sharing.served(root).values():
+        save_access(workspace, access)
 
 
 def _stop(home: Path) -> int:

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from foodkb.errors import FoodkbError
-from foodkb.stack.home import write_private
+from foodkb.private import write_private
 
 _MARK = "FOODKB_SERVICE_MARK"
 _START_SECONDS = 900

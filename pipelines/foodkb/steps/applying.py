@@ -8,11 +8,11 @@ import polars as pl
 from foodkb.annotation.consensus import consensus
 from foodkb.errors import FoodkbError
 from foodkb.learning.metrics import judged
-from foodkb.learning.model_folder import trained_on
+from foodkb.learning.model_folder import scored, trained_on
 from foodkb.learning.splits import apart_from
 from foodkb.outfiles import write_table
 from foodkb.steps.evaluation import measure
-from foodkb.steps.scores import load_promoted, promoted_id, scored
+from foodkb.steps.scores import load_promoted, promoted_id
 from foodkb.tables import CHOICES, PROMOTED
 from foodkb.workspace.tree import Commit
 

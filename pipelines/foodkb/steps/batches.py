@@ -127,7 +127,7 @@ def _save_links(
 def _draw(head: Commit, params: Params, number: int) -> pl.DataFrame:
     model_id = selecting_id(head)
     keys = head.scan(ITEMS).select(*ITEM_KEYS).collect()
-    pool = keys.join(scores_of(head, model_id), on="item_id", how="left")
+    pool = keys.join(scores_of(head, model_id).drop("predicted"), on="item_id", how="left")
     pool = pool.join(rejected_items(head), on="item_id", how="anti")
     if only := os.environ.get("FOODKB_ONLY_ITEMS"):
         pool = pool.filter(pl.col("item_id").is_in(Path(only).read_text().split()))

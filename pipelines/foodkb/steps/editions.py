@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from foodkb.errors import FoodkbError
 from foodkb.knowledge.facts import gained_and_lost
 from foodkb.knowledge.search import matching_facts
 from foodkb.knowledge.tables import FACTS
 from foodkb.steps.relations_only import relations_head
-from foodkb.steps.rounds import tag_name, tagged_rounds
+from foodkb.steps.rounds import round_commit, tag_name, tagged_rounds
 from foodkb.workspace.repository import Workspace
 from foodkb.workspace.tree import Commit
 
@@ -32,14 +31,7 @@ class Edition:
 
 
 def find_commit(workspace: Workspace, number: int | None = None) -> Commit:
-    """The commit that ended a round, or the last commit."""
-    head = relations_head(workspace)
-    if number is None:
-        return head
-    if number not in (ended := tagged_rounds(head)):
-        choices = f"choose from {ended[0]} to {ended[-1]}" if ended else "no round has ended yet"
-        raise FoodkbError(f"There is no round {number}: {choices}.")
-    return workspace.at(tag_name(number))
+    return round_commit(relations_head(workspace), number)
 
 
 def find_edition(workspace: Workspace, number: int | None = None) -> Edition:

@@ -12,6 +12,7 @@ from foodkb.outfiles import drafted, write_table
 from foodkb.steps.cards import KINDS, card
 from foodkb.steps.editions import Edition
 from foodkb.wording import counted
+from foodkb.workspace.tree import Commit
 
 # A workspace's own data. A table written there would be taken for one of its parts.
 _NOT_FOR_EXPORTS = ("data", "models")
@@ -19,9 +20,7 @@ _NOT_FOR_EXPORTS = ("data", "models")
 
 def export(edition: Edition, form: str, out: Path) -> dict[str, Any]:
     """Fill the folder `out`, or write the facts alone when it ends in .csv or .parquet."""
-    one_file = _is_one_file(form, out)
-    if any(out.resolve().is_relative_to(edition.commit.root / own) for own in _NOT_FOR_EXPORTS):
-        raise FoodkbError(f"{out} is among the workspace's own data: name another place.")
+    one_file = is_one_file(edition.commit, form, out)
     facts = matching_facts(edition.commit)
     evidence = evidence_for(edition.commit, facts)
     facts = _with_publications(facts, evidence)
@@ -42,14 +41,17 @@ def export(edition: Edition, form: str, out: Path) -> dict[str, Any]:
     }
 
 
-def _is_one_file(form: str, out: Path) -> bool:
+def is_one_file(commit: Commit, form: str, out: Path) -> bool:
+    """Whether `out` names a file and not a folder. A place that will not do is refused."""
+    if any(out.resolve().is_relative_to(commit.root / own) for own in _NOT_FOR_EXPORTS):
+        raise FoodkbError(f"{out} is among the workspace's own data: name another place.")
     ending = out.suffix.lower().removeprefix(".")
     if out.is_dir():
         return False
     if ending == form != "kgx":
         return True
     if out.exists() or ending in ("csv", "tsv", "parquet", "json", "jsonl", "xlsx"):
-        file = "" if form == "kgx" else f", or a .{form} file for the facts alone"
+        file = "" if form == "kgx" else f", or a .{form} file"
         raise FoodkbError(f"Cannot write {form} to {out}: name a folder{file}.")
     return False
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
+from foodkb.errors import FoodkbError
 from foodkb.tables import EVENTS
 from foodkb.workspace.folder import Folder
 from foodkb.workspace.repository import Workspace
@@ -24,6 +25,11 @@ class Round:
     def has_batch_out(self) -> bool:
         return self.phase in ("sending", "annotating")
 
+    @property
+    def in_progress(self) -> int:
+        """The round that a change made now belongs to."""
+        return self.number + (self.phase == "idle")
+
 
 def tag_name(number: int) -> str:
     return f"round-{number}"
@@ -31,6 +37,16 @@ def tag_name(number: int) -> str:
 
 def tagged_rounds(head: Commit) -> list[int]:
     return sorted(int(m[1]) for tag in head.tags() if (m := re.fullmatch(r"round-(\d+)", tag)))
+
+
+def round_commit(head: Commit, number: int | None) -> Commit:
+    """The commit that ended a round, or with no number the last commit."""
+    if number is None:
+        return head
+    if number not in (ended := tagged_rounds(head)):
+        choices = f"choose from {ended[0]} to {ended[-1]}" if ended else "no round has ended yet"
+        raise FoodkbError(f"There is no round {number}: {choices}.")
+    return Commit(head.root, tag_name(number))
 
 
 def current_round(head: Commit) -> Round:

@@ -4,17 +4,16 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from foodkb.errors import FoodkbError
 from foodkb.ids import content_id
 from foodkb.jobs.work import Job, has_scores, scores_in
+from foodkb.learning.drawing import cold_start_sample
 from foodkb.learning.model_folder import read_training, trained_on
-from foodkb.learning.model_folder import scored as scored
 from foodkb.learning.splits import apart_from
 from foodkb.steps.pods import starting_point
-from foodkb.tables import CHOICES, ITEMS, LABELS, PROMOTED, SCORES, Table
+from foodkb.tables import CHOICES, ITEMS, LABELS, PROMOTED, SCORE_COLUMNS, SCORES, Table
 from foodkb.task import Scorer
 from foodkb.workspace.folder import Folder
 from foodkb.workspace.repository import Workspace
@@ -36,7 +35,7 @@ def selecting_id(tree: Tree) -> str:
 
 def scores_of(tree: Tree, model_id: str | None) -> pl.DataFrame:
     own = tree.scan(SCORES).filter(pl.col("model_id").eq_missing(model_id))
-    return own.select("item_id", "score").collect()
+    return own.select("item_id", *SCORE_COLUMNS).collect()
 
 
 def held_out_scores(tree: Tree, split: Table) -> pl.DataFrame:
@@ -106,7 +105,6 @@ def _cold_start_sample(head: Commit, model_id: str) -> pl.DataFrame:
     """Enough random items that `cold_start_sample` unsent ones have a score."""
     unsent = head.scan(ITEMS).select("item_id").collect()
     unsent = unsent.join(head.read(LABELS), on="item_id", how="anti")
-    unscored = unsent.join(scores_of(head, model_id), on="item_id", how="anti").sort("item_id")
+    unscored = unsent.join(scores_of(head, model_id), on="item_id", how="anti")
     lacking = head.params.batch.cold_start_sample - (unsent.height - unscored.height)
-    order = np.random.default_rng(head.params.seed).permutation(unscored.height)
-    return unscored[order[: max(lacking, 0)]]
+    return cold_start_sample(unscored, max(lacking, 0), head.params.seed)

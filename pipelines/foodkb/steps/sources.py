@@ -23,11 +23,19 @@ from foodkb.workspace.repository import Workspace
 HITS_PER_PART = 50_000
 
 
-def import_foods(workspace: Workspace, paths: Sequence[Path]) -> dict[str, Any]:
+def import_foods(
+    workspace: Workspace, paths: Sequence[Path], *, add: bool = False
+) -> dict[str, Any]:
     listed = lexicon.read_all_foods(paths)
     foods = listed.drop_nulls("food_id")
-    pool = _replace_list(workspace, FOODS, foods)
-    taxa, without_taxon = foods["food_id"].n_unique(), listed.height - foods.height
+    without_taxon = listed.height - foods.height
+    with workspace.locked():
+        if add:
+            foods = (
+                pl.concat([relations_head(workspace).read(FOODS), foods]).unique().sort(pl.all())
+            )
+        pool = _replace_list(workspace, FOODS, foods)
+    taxa = foods["food_id"].n_unique()
     left_out = f", leaving out {without_taxon:,} without a taxon" if without_taxon else ""
     return {
         "foods": foods.height,

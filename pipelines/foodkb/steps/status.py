@@ -3,6 +3,7 @@
 from typing import Any
 
 from foodkb.steps import stages
+from foodkb.steps.rollback import is_held
 from foodkb.steps.rounds import Round, current_round, tag_name, tagged_rounds
 from foodkb.steps.scores import promoted_id
 from foodkb.steps.training import is_trained
@@ -19,7 +20,7 @@ def status(head: Commit) -> dict[str, Any]:
         **pool,
         **head.json("metrics/labels.json"),
         "model": head.json("metrics/model.json") if promoted_id(head) else None,
-        "held": False,
+        "held": is_held(head),
         **(_facts(head) if head.task.has_facts else {"facts": 0}),
         "summary": _next_step(head, now, pool["items"]),
     }

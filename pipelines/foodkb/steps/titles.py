@@ -10,6 +10,7 @@ from foodkb.errors import FoodkbError
 from foodkb.learning.metrics import judged
 from foodkb.outfiles import write_table
 from foodkb.steps import stages
+from foodkb.steps.exporting import is_one_file
 from foodkb.steps.scores import promoted_id, scores_of
 from foodkb.tables import ITEMS, LABELS, SPLITS
 from foodkb.titles.files import read_titles
@@ -22,6 +23,7 @@ LEAST_TITLES = 25  # so that each of the study's folds has one
 
 
 def import_titles(workspace: Workspace, paths: Sequence[Path]) -> dict[str, Any]:
+    _require_titles(workspace.head())
     titles = pl.concat(map(read_titles, paths))
     with workspace.change("Import titles") as change:
         stored = change.scan(TITLES).select("item_id").collect()
@@ -56,10 +58,23 @@ def research_objects(head: Commit) -> pl.DataFrame:
     return rows.with_columns(with_objects(titles, details))
 
 
+def export(head: Commit, form: str, out: Path) -> dict[str, Any]:
+    """Write the file `out`, or a file of titles in the folder `out`."""
+    if form == "kgx":
+        raise FoodkbError("KGX holds facts, and titles have none: export csv or parquet.")
+    if not is_one_file(head, form, out):
+        out.mkdir(parents=True, exist_ok=True)
+        out /= f"titles.{form}"
+    write_table(rows := research_objects(head), out)
+    summary = f"Wrote {counted(rows.height, 'title')} with their research objects to {out}."
+    return {"titles": rows.height, "commit": head.sha, "files": [str(out)], "summary": summary}
+
+
 def study(head: Commit, out: Path, rounds: int) -> dict[str, Any]:
     from foodkb.report.study import write_figures
     from foodkb.titles.study import Study
 
+    _require_titles(head)
     pool, val, test = (judged(head.read(split)) for split in SPLITS)
     if pool.height < LEAST_TITLES or "positive" not in val["label"] or test.is_empty():
         raise FoodkbError(
@@ -83,3 +98,10 @@ def study(head: Commit, out: Path, rounds: int) -> dict[str, Any]:
     )
     result = {"band": band, "cross_validation": folds.mean().row(0, named=True)}
     return result | {"rounds": iterations.to_dicts(), "out": str(out), "summary": summary}
+
+
+def _require_titles(head: Commit) -> None:
+    if head.task.source is not TITLES:
+        raise FoodkbError(
+            "This workspace is not for titles: make one with `foodkb init DIR --task titles`."
+        )

@@ -1,7 +1,7 @@
 """Train a candidate, evaluate it and promote it."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from foodkb.learning.promotion import judge
 from foodkb.learning.splits import apart_from
 from foodkb.steps import stages
 from foodkb.steps.pods import starting_point
+from foodkb.steps.rollback import is_held, judged_ids
 from foodkb.steps.rounds import current_round
 from foodkb.steps.scores import held_out_scores, promoted_id, scores_of, store_scores
 from foodkb.tables import CANDIDATE, PROMOTED, PROMOTIONS, TEST, TRAIN, VAL
@@ -28,7 +29,7 @@ _NOTHING = {"trained": False, "promoted": False}
 def is_trained(tree: Tree) -> bool:
     """Whether training has had its turn at today's labels and settings."""
     candidate = read_training(tree.files(CANDIDATE))
-    judged = candidate.skipped or candidate.model_id in tree.read(PROMOTIONS)["model_id"]
+    judged = candidate.skipped or candidate.model_id in judged_ids(tree)
     return bool(judged) and candidate.inputs == _inputs(tree)
 
 
@@ -41,6 +42,7 @@ def jobs(head: Commit, *, when_due: bool = False) -> Iterator[Job]:
 def train(
     workspace: Workspace, *, when_due: bool = False, sent_from: str | None = None
 ) -> dict[str, Any]:
+    stages.settled(workspace)
     head, run = starting_point(workspace, sent_from)
     if when_due and current_round(head).has_batch_out:
         return _NOTHING | {"summary": "A batch is open: training waits until it closes."}
@@ -49,8 +51,7 @@ def train(
             return _idle(read_training(version.files(CANDIDATE)))
     with run(_job(head)) as result, workspace.locked():
         candidate = read_training(Folder(result).files("candidate"))
-        judged = workspace.head().read(PROMOTIONS)["model_id"]
-        if candidate.model_id and candidate.model_id not in judged:
+        if candidate.model_id and candidate.model_id not in judged_ids(workspace.head()):
             return _promote(workspace, head, result, candidate)
         with workspace.change("Record a training run that gave no new model") as change:
             _record_candidate(change, result / "candidate", candidate)
@@ -94,14 +95,13 @@ def _promote(
     folder, own = result / "candidate", scores_in(result, "val")
     new_scores = {model_id: own}
     val = head.read(VAL).join(own, on="item_id", maintain_order="left")
-    if incumbent_id:
-        old = held_out_scores(head, VAL).select("item_id", "score")
-        if has_scores(result, "new_to_promoted"):
-            new_scores[incumbent_id] = new = scores_in(result, "new_to_promoted")
-            old = pl.concat([old, new.select(old.columns)])
-        old = old.rename({"score": "incumbent"})
-        val = val.join(old, on="item_id", how="left", maintain_order="left")
-    verdict = judge(val, head.params.seed)
+    old = held_out_scores(head, VAL) if incumbent_id else None
+    if incumbent_id and old is not None and has_scores(result, "new_to_promoted"):
+        new_scores[incumbent_id] = new = scores_in(result, "new_to_promoted")
+        old = pl.concat([old, head.read(VAL).join(new, on="item_id")])
+    verdict = judge(head.task.metrics, val, old, head.params.seed)
+    if held := is_held(workspace.head()):
+        verdict = replace(verdict, promoted=False, reason="a rollback holds the live model")
     if verdict.promoted:
         new_scores[model_id] = pl.concat([own, scores_in(result, "test")])
 
@@ -114,16 +114,17 @@ def _promote(
             change.put_folder(PROMOTED, folder)
         for owner, rows in new_scores.items():
             store_scores(change, owner, rows)
-        now = current_round(workspace.head())
         record = asdict(verdict) | {
             "model_id": model_id,
             "incumbent_id": incumbent_id,
             "labels": candidate.labels,
-            "round": now.number + (now.phase == "idle"),
+            "round": current_round(workspace.head()).in_progress,
+            "held": held,
         }
         change.append(PROMOTIONS, pl.DataFrame([record | {"at": datetime.now(UTC)}]))
         stages.rebuild(change, "evaluate")
     outcome = "promoted it" if verdict.promoted else "did not promote it"
-    figure = "" if verdict.metric is None else f" (validation AUCPR {verdict.metric:.3f})"
+    name = head.task.metrics.main.upper()
+    figure = "" if verdict.metric is None else f" (validation {name} {verdict.metric:.3f})"
     summary = f"Trained on {candidate.labels:,} labels{figure} and {outcome}: {verdict.reason}."
     return {"trained": True, **record, "summary": summary}

@@ -88,7 +88,11 @@ def _try(
 
 
 def _scorer(logits: Logits, calibration: Calibration) -> Scorer:
-    return lambda items: calibration(_in_chunks(logits, items))
+    def score(items: pl.DataFrame) -> pl.DataFrame:
+        scores = pl.DataFrame({"score": calibration(_in_chunks(logits, items))})
+        return scores.with_columns(predicted=pl.lit(None, pl.String))
+
+    return score
 
 
 def _in_chunks(logits: Logits, items: pl.DataFrame) -> NDArray[np.float32]:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 # Without VNNI the processor adds two products in 16 bits, which 8-bit weights could overflow.
-_WEIGHT_STEPS = 63
+_WEIGHT_STEPS = 127 if torch.cpu._is_vnni_supported() else 63
 
 
 class Int8Linear:

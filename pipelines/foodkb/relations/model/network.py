@@ -96,7 +96,8 @@ class Network:
                 states = self._layer(layer, states, key, value, batch, views, adapters)
         pooled = functional.gelu(self._linear("pooler.dense", states.float(), adapters))
         logits, at = self._exact("classifier", _drop(pooled)), self._entailment
-        return logits[:, at] - torch.cat([logits[:, :at], logits[:, at + 1 :]], 1).logsumexp(1)
+        others = torch.cat([logits[:, :at], logits[:, at + 1 :]], 1)
+        return logits[:, at].sub(others.logsumexp(1))
 
     def _embed(self, batch: Batch) -> Tensor:
         words = functional.embedding(batch.ids, self.weights[WORDS]).float()

@@ -26,8 +26,8 @@ class SpanHead(nn.Module):
         scores = scores + (closing[..., 0] + inside)[:, :, None] + begins[:, None, :]
         ends = torch.arange(firsts.shape[1], device=firsts.device)[:, None]
         starts = ends - torch.arange(WIDEST, device=firsts.device)
-        scores = scores.take_along_dim(starts.clamp(min=0)[None], 2) + self.by_length
-        return scores.masked_fill((starts < 0) | (ends >= counts[:, None, None]), _NEVER)
+        spans: Tensor = scores.take_along_dim(starts.clamp(min=0)[None], 2) + self.by_length
+        return spans.masked_fill((starts < 0) | (ends >= counts[:, None, None]), _NEVER)
 
 
 def log_partition(scores: Tensor) -> Tensor:

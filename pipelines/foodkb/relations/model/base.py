@@ -1,1 +1,0 @@
-from foodkb.learning.base_models import find_base as find_base  # MOVE
