@@ -64,4 +64,5 @@ def make_up_scores(workspace: Workspace) -> None:
     drawn = np.random.default_rng(0).random(items.height)
     scores = np.interp(drawn, [0, 1 - POSITIVE_SHARE, 1], [0, threshold, 1])
     with workspace.change("Make up scores") as change:
-        store_scores(change, str(promoted_id(head)), items.with_columns(score=pl.Series(scores)))
+        rows = items.with_columns(score=pl.Series(scores), predicted=None)
+        store_scores(change, str(promoted_id(head)), rows)

@@ -59,6 +59,6 @@ def test_facts_print_their_sentences_without_terminal_codes(foodkb, workspace, t
     foodkb("publish")
     assert run("-C", workspace.root, "facts").stdout.splitlines() == [
         "apple contains chemical0  (annotated, confidence 0.95)",
-        "    PMID 900000000: The apple  ]0;x [bold]has chemical0.",
-        "1 facts.",
+        "    PMID 900000000 (labelled positive): The apple  ]0;x [bold]has chemical0.",
+        "1 fact.",
     ]

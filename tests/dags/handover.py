@@ -19,7 +19,7 @@ from foodkb.steps.sources import import_hits
 from foodkb.tables import ANSWERS
 from tests import samples, tiny_model
 from tests.annotators import Annotator
-from tests.production.cluster import until
+from tests.waiting import until
 from tests.workspace.fault_run import truth
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 
 import psutil
 import pytest
@@ -15,6 +14,7 @@ from foodkb.stack.airflow_api import AirflowApi
 from foodkb.stack.home import stack_home
 from foodkb.tables import ANSWERS, BATCHES
 from tests import samples
+from tests.waiting import until
 
 ITEMS = 12
 
@@ -41,14 +41,6 @@ def recorded(workspace, tmp_path, monkeypatch):
         monkeypatch.setenv("PATH", os.defpath)
         yield answers
         local.down(workspace.root)
-
-
-def until(condition):
-    give_up = time.monotonic() + 600
-    while not (found := condition()):
-        assert time.monotonic() < give_up
-        time.sleep(0.5)
-    return found
 
 
 def tasks(api, task_id, state):

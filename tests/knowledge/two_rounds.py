@@ -41,7 +41,9 @@ def run(workspace: Workspace, folder: Path) -> Workspace:
         unjudged = add_labels(change, folder, [PREDICTED, more, on_rejected_food], "train")
         val = add_labels(change, folder, labelled(range(100, 140)), "val")
         score = pl.when(pl.col("sentence").str.contains("contains no")).then(0.25).otherwise(0.75)
-        scores = pl.concat([unjudged, val]).with_columns(score=score, model_id=pl.lit("m2"))
+        scores = pl.concat([unjudged, val]).with_columns(
+            score=score, predicted=None, model_id=pl.lit("m2")
+        )
         change.append(SCORES, scores)
         Training(model_id="m2", labels=3).save(folder / "model")
         change.put_folder(PROMOTED, folder / "model")

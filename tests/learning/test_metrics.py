@@ -7,13 +7,13 @@ from foodkb.learning.binary import BINARY
 from foodkb.learning.promotion import judge
 
 
-def items(truth, scores, **columns):
+def items(truth, scores):
     return pl.DataFrame(
         {
             "label": np.where(truth, "positive", "negative"),
             "score": scores,
             "sentence_id": [str(number) for number in range(len(truth))],
-            **columns,
+            "item_id": range(len(truth)),
         }
     )
 

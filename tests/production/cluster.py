@@ -5,22 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import yaml
 
 from foodkb.shipped import SHIPPED
+from tests.waiting import until
 
 MANIFESTS = SHIPPED / "docker/kubernetes"
-
-
-def until(condition, seconds=240):
-    give_up = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < give_up
-        time.sleep(0.5)
-    return found
 
 
 class Cluster:

@@ -12,7 +12,8 @@ import boto3
 import pytest
 
 from foodkb.workspace.store import dvc_repo
-from tests.production.cluster import Cluster, until
+from tests.production.cluster import Cluster
+from tests.waiting import until
 
 collect_ignore_glob = [] if os.environ.get("FOODKB_TEST_TOOLS") else ["test_*.py"]
 

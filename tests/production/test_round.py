@@ -24,7 +24,7 @@ from foodkb.workspace.repository import Workspace
 from foodkb.workspace.store import dvc_repo
 from tests import samples
 from tests.annotators import Annotator
-from tests.production.cluster import until
+from tests.waiting import until
 from tests.workspace.fault_run import assert_every_tag_pulls, truth
 
 POOL, BATCH = 28, 8

@@ -160,7 +160,7 @@ def test_export_rows_without_an_answer_are_pending_items(read):
     [
         ({"label": "maybe"}, "row 3: the label 'maybe' must be positive, negative or skip"),
         ({"label": ""}, "row 3: the label is empty"),
-        ({"label": "negative"}, "rows 2, 3: one pair has different labels"),
+        ({"label": "negative"}, "rows 2, 3: one item has different labels"),
         ({"pmid": "PMC12"}, "row 3: 'PMC12' is not a PMID"),
         ({"chemical_id": "CHEBI:16243"}, "row 3: 'CHEBI:16243' is not a MeSH id"),
         ({"sentence": " "}, "row 3: the sentence is empty"),

@@ -89,7 +89,7 @@ def test_kept_sentences_change_no_result(base, tmp_path, monkeypatch, room):
     def scores():
         one_pass._reader.cache_clear()
         model.train(LABELLED, LABELLED, settings(base.folder, epochs=2), tmp_path)
-        return model.load(tmp_path)(LABELLED)
+        return model.load(tmp_path)(LABELLED)["score"].to_numpy()
 
     monkeypatch.setenv("FOODKB_PRECISION", "fp32")
     with_room = scores()

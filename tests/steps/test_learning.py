@@ -119,14 +119,15 @@ def test_evaluate_and_predict_leave_the_workspace_alone(foodkb, workspace, train
     assert result["intervals"]["f1"]["low"] <= result["f1"] <= result["intervals"]["f1"]["high"]
     assert result["auroc"] > 0.9
 
-    unlabelled = [pair(500, note="=1+1"), pair(501, note="-3"), pair(500, note="again")]
+    unlabelled = [pair(500, note="=1+1"), pair(501, "negative", note="-3"), pair(500, note="again")]
+    unlabelled[1].pop("label")
     source, out = label_file(tmp_path / "new.csv", unlabelled), tmp_path / "out.csv"
     out.write_text("old")
     foodkb("predict", source, "--out", out)
     written = pl.read_csv(out)
     assert written["note"].to_list() == ["'=1+1", "-3", "again"]
     assert written["probability"][0] == written["probability"][2]
-    assert written["prediction"].to_list() == ["positive"] * 3
+    assert written["prediction"].to_list() == ["positive", "negative", "positive"]
     with pytest.raises(FoodkbError, match="would overwrite"):
         foodkb("predict", source, "--out", source)
     assert workspace.head().sha == version

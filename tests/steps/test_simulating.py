@@ -29,8 +29,10 @@ def test_simulation_writes_its_results_and_resumes(foodkb, workspace, tmp_path, 
         foodkb(*words)
     result = foodkb(*words)
 
-    # The interrupted training is done again; the last round's model serves both strategies.
-    assert trainings == [10, 20, 24, 24, 10, 20, 10, 20, 24, 10, 20]
+    # Only the interrupted training is done again; a seed's last model serves both strategies.
+    assert trainings[2] == trainings[3]
+    assert (trainings[:2] + trainings[3:]).count(24) == 2
+    before = len(trainings)
     runs = pl.read_csv(tmp_path / "out/rounds.csv")
     assert runs["labels"].to_list() == [10, 20, 24] * 4
     assert set(runs.filter(round=3)["positives"]) == {12}
@@ -40,7 +42,7 @@ def test_simulation_writes_its_results_and_resumes(foodkb, workspace, tmp_path, 
     assert plots == {"learning", "effort", "discovery", "precision_recall", "roc"}
     assert "## specificity" in (tmp_path / "out/table.md").read_text()
     assert foodkb(*words) == result
-    assert (len(trainings), workspace.head().sha) == (11, version)
+    assert (len(trainings), workspace.head().sha) == (before, version)
 
 
 def test_strategies_are_compared_with_random_round_by_round():

@@ -74,7 +74,7 @@ def test_baselines_find_plain_objects(titles):
     text = "Effect of nitrogen on winter wheat: a case study"
     assert [text[a:b] for a, b in baselines.by_rules(text)] == ["nitrogen", "winter wheat"]
     assert baselines.by_rules("肺癌与吸烟的研究") == [(0, 2), (3, 5)]
-    assert baselines.hmm(model.labelled(titles))("Yield of red clover in Mali") == [(9, 19)]
+    assert baselines.hmm(model.labelled(titles))("Yield of red clover in Peru") == [(9, 19)]
 
 
 def test_metrics_count_exact_spans_and_whole_titles(titles):

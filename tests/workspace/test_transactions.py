@@ -108,6 +108,7 @@ def test_old_round_pulls_in_a_clone_and_repro_gives_the_same_bytes(
     assert pl.read_parquet(copy / "data/items").height == 12
     assert "val.aucpr" in dvc(copy, "metrics", "show")
     assert json.loads(dvc(copy, "plots", "show", "--json"))["data"].keys() == {
+        "plots/calibration.json",
         "plots/learning.json",
         "plots/precision_recall.json",
     }
