@@ -25,9 +25,12 @@ splits:
   paper_share: 0.15 # of all papers belong to validation, and as many to test
 
 model:
-  method: one-pass # relations: one-pass or plain (any encoder); titles: tagger or crf
+  method: marked # relations: marked, one-pass or plain (any encoder); titles: tagger or crf
   base: cross-encoder/nli-deberta-v3-base # a Hugging Face name, or a folder
   revision: 6c749ce3425cd33b46d187e45b92bbf96ee12ec7
+  first_pass: # a one-pass model that dismisses the clear negatives first, or null
+    base: cross-encoder/nli-deberta-v3-xsmall
+    revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
 
 # Give lists for the first three to try every combination and keep the most precise on validation.
 training:

@@ -1,6 +1,6 @@
 """The relation model's accuracy: python -m benchmarks.accuracy paper|rounds|atlas... [--preset P]
 
-paper   every label of the paper's pool, three seeds, and the last model again in fp32
+paper   every label of the paper's pool, three seeds, and the first model again in fp32
 rounds  the first three rounds of 100 by uncertainty, three seeds
 atlas   the follow-up study's pool, one seed
 """
@@ -38,7 +38,7 @@ def paper(name: str) -> None:
             for split, result in zip(("val", "test"), results, strict=True):
                 rows.append({"split": split, "seed": seed, **TASK.metrics.point(result)})
                 print(rows[-1], flush=True)
-            if seed == SEEDS[-1]:
+            if seed == SEEDS[0]:
                 _against_fp32(folder, results[0])
     print(f"{train.height} labels:", pl.DataFrame(rows).drop("seed").group_by("split").mean())
 

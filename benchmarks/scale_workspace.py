@@ -25,7 +25,7 @@ def empty_workspace(root: Path, data: Path) -> Workspace:
     base = root.resolve() / ".foodkb/tiny-model"
     overrides = {
         "harvest": {"sources": ["litsense"]},
-        "model": {"base": str(base)},
+        "model": {"base": str(base), "first_pass": None},
         "training": {"epochs": 12, "learning_rate": 3e-3},
     }
     workspace = create_workspace(root, overrides=overrides)

@@ -46,7 +46,10 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def _new_workspace(tmp_path_factory):
-    model = {"base": str(tiny_model.build(tmp_path_factory.mktemp("tiny-model")))}
+    model = {
+        "base": str(tiny_model.build(tmp_path_factory.mktemp("tiny-model"))),
+        "first_pass": None,
+    }
     return create_workspace(tmp_path_factory.mktemp("template"), overrides={"model": model}).root
 
 

@@ -45,8 +45,9 @@ def build_bert(folder) -> Path:
     return Path(folder)
 
 
-def settings(base, preset="default", **training):
-    return parse_params(preset_text(preset, {"model": {"base": str(base)}, "training": training}))
+def settings(base, preset="default", first_pass=None, **training):
+    model = {"base": str(base), "first_pass": first_pass}
+    return parse_params(preset_text(preset, {"model": model, "training": training}))
 
 
 def pair(sentence, food, chemical, label="negative", part=None):

@@ -45,10 +45,14 @@ class SplitParams(Section):
     paper_share: float = Field(ge=0, lt=0.5)
 
 
-class ModelParams(Section):
-    method: Literal["one-pass", "plain", "tagger", "crf"]
+class BaseParams(Section):
     base: str = Field(min_length=1)
     revision: str | None
+
+
+class ModelParams(BaseParams):
+    method: Literal["marked", "one-pass", "plain", "tagger", "crf"]
+    first_pass: BaseParams | None = None
     chinese_base: str | None = None  # tagger: in place of `base` when most titles are Chinese
     window: int = Field(default=2, ge=1, le=12)  # crf: the units on each side that it sees
 
@@ -126,7 +130,7 @@ def preset_text(
 
 def _merge(document: dict[str, Any], changes: Mapping[str, Any]) -> None:
     for key, value in changes.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and document.get(key):
             _merge(document[key], value)
         else:
             document[key] = value

@@ -3,8 +3,13 @@ relations:
   default: {}
   fast:
     model:
-      base: cross-encoder/nli-deberta-v3-small
-      revision: fa2804872c3b4bd748f38c0185cc85775361e735
+      method: one-pass
+      base: cross-encoder/nli-deberta-v3-xsmall
+      revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
+      first_pass: null
+    training:
+      epochs: 3
+      learning_rate: 2.0e-03
   paper:
     batch:
       grouped: false
@@ -15,6 +20,7 @@ relations:
       method: plain
       base: dmis-lab/biobert-v1.1
       revision: null
+      first_pass: null
     training:
       epochs: [3, 4]
       batch_size: [16, 32]
@@ -27,6 +33,7 @@ titles:
       grouped: false
     model:
       method: tagger
+      first_pass: null
       chinese_base: google-bert/bert-base-chinese
     training:
       epochs: 3

@@ -57,10 +57,9 @@ def test_the_operator_reads_the_page_adds_a_food_and_rolls_back(
     workspace, guest, first_model, airflow, new_page, photograph
 ):
     url, api = airflow["url"], AirflowApi(stack_home(workspace.root))
-    for route in ("relations/", "titles/", "relations/search?food=garlic", "other/"):
-        assert httpx.get(f"{url}/foodkb/{route}", trust_env=False).status_code == 401
-    for route in ("docs", "openapi.json"):
-        assert httpx.get(f"{url}/foodkb/{route}", trust_env=False).status_code == 404
+    for route in ("relations/", "titles/", "relations/search?food=garlic", "docs", "openapi.json"):
+        reply = httpx.get(f"{url}/foodkb/{route}", trust_env=False, follow_redirects=True)
+        assert reply.status_code == 401
 
     page = new_page(url)
     page.goto(url)

@@ -59,7 +59,7 @@ if __name__ == "__main__":
     for source in ("LITSENSE", "PUBTATOR"):
         os.environ[f"FOODKB_{source}_URL"] = "http://127.0.0.1:9"  # never asked
     with TemporaryDirectory() as folder:
-        model = {"base": str(tiny_model.build(Path(folder, "model")))}
+        model = {"base": str(tiny_model.build(Path(folder, "model"))), "first_pass": None}
         made = create_workspace(Path(folder, "workspace"), overrides={"model": model})
         import_hits(
             made, [samples.hits_file(Path(folder, "hits.json"), samples.labelled(range(2000)))]

@@ -10,7 +10,8 @@ from safetensors.numpy import load_file
 
 from foodkb.errors import FoodkbError
 from foodkb.relations import model
-from foodkb.relations.model.calibration import Calibration, calibrate
+from foodkb.relations.model import entailment
+from foodkb.relations.model.calibration import Calibration, calibrate, probabilities
 from tests import tiny_model
 from tests.tiny_model import LABELLED, frame, pair, settings
 
@@ -34,10 +35,14 @@ def base(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bases(base, tmp_path_factory):
-    return {"default": base, "paper": tiny_model.build_bert(tmp_path_factory.mktemp("bert"))}
+    return {
+        "default": base,
+        "fast": base,
+        "paper": tiny_model.build_bert(tmp_path_factory.mktemp("bert")),
+    }
 
 
-@pytest.fixture(scope="module", params=["default", "paper"])
+@pytest.fixture(scope="module", params=["default", "fast", "paper"])
 def preset(request):
     return request.param
 
@@ -142,10 +147,23 @@ def test_calibration_on_validation_is_stored_with_the_model(base, tmp_path):
         assert (abs(load(tmp_path)(val).mean() - share) < 0.05) == calibrated
 
 
+def test_a_first_pass_spares_the_large_model_the_clear_negatives(base, tmp_path, monkeypatch):
+    params = settings(base, first_pass={"base": str(base), "revision": None}, **THOROUGH)
+    model.train(LABELLED, LABELLED, params, tmp_path / "little validation")
+    assert not (tmp_path / "little validation/first-pass").exists()
+
+    model.train(LABELLED, pl.concat([LABELLED] * 3), params, tmp_path)
+    read, marked = [], entailment.marked
+    monkeypatch.setattr(entailment, "marked", lambda p, v: read.extend(p["label"]) or marked(p, v))
+    assert ((load(tmp_path)(LABELLED) > 0.5) == (LABELLED["label"] == "positive").to_numpy()).all()
+    assert read == ["positive"] * 12
+    assert load(tmp_path)(LABELLED.filter(label="negative")).max() < 0.1
+
+
 def test_calibration_finds_a_known_slope_and_offset():
     random = np.random.default_rng(0)
     logits = random.normal(0, 4, 20_000).astype(np.float32)
-    found = calibrate(logits, random.random(len(logits)) < Calibration(0.5, -1)(logits))
+    found = calibrate(logits, random.random(len(logits)) < probabilities(logits / 2 - 1))
     assert (found.slope, found.offset) == pytest.approx((0.5, -1), abs=0.06)
 
 

@@ -1,4 +1,4 @@
-"""Each shortcut of the one-pass model, against transformers' plain fp32 result."""
+"""Each shortcut of the entailment model, against transformers' plain fp32 result."""
 
 import dataclasses
 
@@ -9,12 +9,12 @@ from transformers import AutoModelForSequenceClassification
 
 from foodkb.learning.base_models import find_base
 from foodkb.learning.hardware import Hardware
+from foodkb.learning.training import seeded
 from foodkb.relations import model
-from foodkb.relations.model import one_pass, reading
+from foodkb.relations.model import entailment, reading
 from foodkb.relations.model.encoding import marked, read_vocabulary
 from foodkb.relations.model.encoding import one_pass as grouped
-from foodkb.relations.model.network import Network
-from foodkb.relations.model.packing import pack
+from foodkb.relations.model.int8 import Int8Linear
 from tests import tiny_model
 from tests.tiny_model import LABELLED, frame, pair, settings
 
@@ -56,12 +56,11 @@ def plain(base):
     return logit
 
 
+@torch.no_grad()
 def logits(base, hardware, encode):
-    groups = encode(PAIRS, read_vocabulary(base.folder / "tokenizer.json"))
-    reader = reading.Reader(Network(base, hardware))
-    batch = pack(groups, hardware, reader([g.sentence for g in groups if g.sentence], keep=False))
-    with torch.no_grad():
-        return reader.network(batch, None).numpy()[np.argsort(batch.rows)]
+    opened = entailment.Entailment(base, hardware, "marked" if encode is marked else "one-pass")
+    rows, pieces = zip(*opened.logits(opened.groups(PAIRS), None, keep=False), strict=True)
+    return torch.cat(pieces).numpy()[np.argsort(np.concatenate(rows))]
 
 
 @pytest.mark.parametrize("hardware", [CPU, PaddedLikeAGpu(*dataclasses.astuple(CPU))])
@@ -84,11 +83,20 @@ def test_lower_precision_stays_near_fp32(base, precision):
     assert 0 < np.abs(lower - logits(base, CPU, grouped)).max() < 0.1
 
 
-@pytest.mark.parametrize("room", [0, 20_000])
-def test_kept_sentences_change_no_result(base, tmp_path, monkeypatch, room):
+def test_a_gradient_through_int8_stays_near_the_exact_one():
+    with seeded(0):
+        weight, bias, states = torch.randn(48, 32), torch.randn(48), torch.randn(5, 32)
+        pull = torch.randn(5, 48) * torch.tensor([1, 1e-3, 1e-9, 0, 1])[:, None]
+    (found,) = torch.autograd.grad(Int8Linear(weight, bias)(states.requires_grad_()), states, pull)
+    exact = pull @ weight
+    assert ((found - exact).norm(dim=1) <= 0.03 * exact.norm(dim=1)).all()
+
+
+@pytest.mark.parametrize(("preset", "room"), [("default", 0), ("fast", 20_000)])
+def test_kept_texts_change_no_result(base, tmp_path, monkeypatch, preset, room):
     def scores():
-        one_pass._reader.cache_clear()
-        model.train(LABELLED, LABELLED, settings(base.folder, epochs=2), tmp_path)
+        entailment._opened.cache_clear()
+        model.train(LABELLED, LABELLED, settings(base.folder, preset, epochs=2), tmp_path)
         return model.load(tmp_path)(LABELLED)["score"].to_numpy()
 
     monkeypatch.setenv("FOODKB_PRECISION", "fp32")

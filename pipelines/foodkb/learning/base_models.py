@@ -59,6 +59,6 @@ def unfetched(name: str, error: Exception) -> FoodkbError:
     cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
     return FoodkbError(
         f"The base model {name} could not be loaded ({cause}): check that Hugging Face can be "
-        "reached and that model.base and model.revision in params.yaml are right, or name a "
+        "reached and that its name and revision under `model` in params.yaml are right, or name a "
         "folder that holds the model."
     )

@@ -14,7 +14,7 @@ PRECISIONS = ("auto", "fp32", "bf16", "int8")
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    precision: str  # under int8, whatever needs a gradient is fp32
+    precision: str  # int8 is for frozen weights only: the others stay fp32
 
     @property
     def is_gpu(self) -> bool:

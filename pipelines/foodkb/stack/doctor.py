@@ -76,8 +76,11 @@ def _base_model(root: Path) -> str | None:
     if cluster.template():  # only pods load it
         return None
     model = parse_params((root / "params.yaml").read_bytes()).model
-    if not local_folder(model.base):
-        fetch(model.base, model.revision, "config.json")
+    if model.method == "crf":
+        return None
+    for each in filter(None, (model, model.first_pass)):
+        if not local_folder(each.base):
+            fetch(each.base, each.revision, "config.json")
     return f"{model.base} is available"
 
 

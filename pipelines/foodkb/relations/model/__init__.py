@@ -1,6 +1,5 @@
 """The relation model: how likely a sentence is to state that a food contains a chemical."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,13 +14,11 @@ from foodkb.learning.grid import keep_best
 from foodkb.learning.model_folder import ModelCard
 from foodkb.params import ModelParams, Params, Setting
 from foodkb.progress import track
-from foodkb.relations.model import one_pass
-from foodkb.relations.model.calibration import Calibration, calibrate
+from foodkb.relations.model import entailment, first_pass
+from foodkb.relations.model.calibration import Calibration, Logits, calibrate, probabilities
 from foodkb.task import Scorer
 
-CHUNK = 2048  # pairs that are held as tokens at once
-
-Logits = Callable[[pl.DataFrame], NDArray[np.float32]]
+CHUNK = 512  # pairs that are held as tokens at once
 
 
 class Card(ModelCard):
@@ -48,14 +45,15 @@ def train(train: pl.DataFrame, val: pl.DataFrame, params: Params, out: Path) -> 
 
 
 def load(folder: Path) -> Scorer:
-    card = Card.read(folder)
-    return _scorer(_method(card.model).read(folder, card.model), card.calibration)
+    return partial(_score, _calibrated(folder))
 
 
 def pretrained(params: Params) -> Scorer | None:
     if params.model.method == "plain":  # its classifier starts from random weights
         return None
-    return _scorer(one_pass.read(None, params.model), Calibration())
+    # Only training teaches the base model to do without seeing the relation from the sentence.
+    marked = params.model.model_copy(update={"method": "marked"})
+    return partial(_score, entailment.read(None, marked))
 
 
 def _method(model: ModelParams) -> Method:
@@ -63,22 +61,28 @@ def _method(model: ModelParams) -> Method:
         from foodkb.relations.model import plain  # transformers takes seconds to import
 
         return plain
-    if model.method != "one-pass":
-        raise FoodkbError("Relations have no such model: set model.method to one-pass or plain.")
-    return one_pass
+    if model.method not in ("marked", "one-pass"):
+        raise FoodkbError(
+            "Relations have no such model: set model.method to marked, one-pass or plain."
+        )
+    return entailment
 
 
 def _try(
     train: pl.DataFrame, val: pl.DataFrame, params: Params, setting: Setting, folder: Path
 ) -> dict[str, Any]:
-    method = _method(params.model)
+    method, first = _method(params.model), first_pass.plan(params, setting, val)
+    if first:
+        (folder / first_pass.FOLDER).mkdir()
+        _try(train, val, *first, folder / first_pass.FOLDER)
     model, losses = method.fit(train, params.model, setting, params.seed, folder)
     # Validation is scored from the stored weights, exactly as the pool will be.
     logits = _in_chunks(method.read(folder, model), val)
     positive = (val["label"] == "positive").to_numpy()
     calibration = calibrate(logits, positive) if params.training.calibrate else Calibration()
+    model = model if first else model.model_copy(update={"first_pass": None})
     Card(model=model, calibration=calibration).save(folder)
-    accepted = positive[calibration(logits) >= 0.5]
+    accepted = positive[calibration(logits) >= 0]
     return {
         "steps": len(losses),
         "loss_by_epoch": np.reshape(losses, (setting.epochs, -1)).mean(1).round(4).tolist(),
@@ -87,12 +91,21 @@ def _try(
     }
 
 
-def _scorer(logits: Logits, calibration: Calibration) -> Scorer:
-    def score(items: pl.DataFrame) -> pl.DataFrame:
-        scores = pl.DataFrame({"score": calibration(_in_chunks(logits, items))})
-        return scores.with_columns(predicted=pl.lit(None, pl.String))
+def _calibrated(folder: Path) -> Logits:
+    card = Card.read(folder)
+    raw = _method(card.model).read(folder, card.model)
 
-    return score
+    def own(pairs: pl.DataFrame) -> NDArray[np.float32]:
+        return card.calibration(raw(pairs))
+
+    if card.model.first_pass:
+        return first_pass.before(_calibrated(folder / first_pass.FOLDER), own)
+    return own
+
+
+def _score(logits: Logits, items: pl.DataFrame) -> pl.DataFrame:
+    scores = pl.DataFrame({"score": probabilities(_in_chunks(logits, items))})
+    return scores.with_columns(predicted=pl.lit(None, pl.String))
 
 
 def _in_chunks(logits: Logits, items: pl.DataFrame) -> NDArray[np.float32]:

@@ -1,12 +1,17 @@
 """Platt scaling that stays near the model's own probabilities while labels are few."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 import torch
 from numpy.typing import NDArray
 
 PRIOR_SPREAD = 0.5  # of the offset and of the slope's logarithm
+
+#: Gives each pair's log-odds of being positive.
+Logits = Callable[[pl.DataFrame], NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,11 @@ class Calibration:
     offset: float = 0.0
 
     def __call__(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
-        return torch.from_numpy(self.slope * logits + self.offset).sigmoid().numpy()
+        return (self.slope * logits + self.offset).astype(np.float32)
+
+
+def probabilities(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    return torch.from_numpy(logits).sigmoid().numpy()
 
 
 def calibrate(logits: NDArray[np.float32], positive: NDArray[np.bool_]) -> Calibration:

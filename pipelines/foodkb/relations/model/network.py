@@ -51,6 +51,7 @@ class Network:
             )
         self.hardware = hardware
         self.layers: int = config["num_hidden_layers"]
+        self.middle = self.layers // 2
         self._heads: int = config["num_attention_heads"]
         self._epsilon: float = config["layer_norm_eps"]
         self._entailment = labels["entailment"]
@@ -65,12 +66,13 @@ class Network:
             if weight.is_floating_point()
         }
 
-    def adaptable(self) -> dict[str, torch.Size]:
-        """The shape of each linear map that an adapter may change."""
+    def adaptable(self, first: int) -> dict[str, torch.Size]:
+        """The shape of each linear map from this layer on."""
+        wanted = ("pooler.", *(f"{LAYER}{layer}." for layer in range(first, self.layers)))
         return {
             name.removesuffix(".weight"): weight.shape
             for name, weight in self.weights.items()
-            if name.startswith((LAYER, "pooler.")) and weight.ndim == 2
+            if name.startswith(wanted) and weight.ndim == 2
         }
 
     @torch.no_grad()
@@ -85,11 +87,21 @@ class Network:
                     states = self._layer(layer, states, key, value, batch, views, None)
         return torch.stack(kept).unflatten(0, (self.layers, 2))
 
-    def __call__(self, batch: Batch, adapters: Adapters | None) -> Tensor:
-        """Each [CLS]'s log-odds of entailment against the other classes."""
+    @torch.no_grad()
+    def lower_half(self, batch: Batch) -> Tensor:
         with self.hardware.autocast():
-            states, views = _drop(self._embed(batch)), self._views(batch, False)
-            for layer in range(self.layers):
+            states, views = self._embed(batch), self._views(batch, False)
+            for layer in range(self.middle):
+                key, value = self._keys_and_values(layer, states, None)
+                states = self._layer(layer, states, key, value, batch, views, None)
+        return states.half()
+
+    def __call__(self, batch: Batch, adapters: Adapters | None, lower: Tensor | None) -> Tensor:
+        """Each [CLS]'s log-odds of entailment, from the start or from the `lower` half's result."""
+        with self.hardware.autocast():
+            states = _drop(self._embed(batch)) if lower is None else lower
+            views = self._views(batch, False)
+            for layer in range(0 if lower is None else self.middle, self.layers):
                 if layer == self.layers - 1:  # only the [CLS] rows of the last layer are read
                     views = self._views(batch, True)
                 key, value = self._keys_and_values(layer, states, adapters)
@@ -190,7 +202,7 @@ class Network:
         return query[:, :, near], key[:, :, near]
 
     def _linear(self, name: str, states: Tensor, adapters: Adapters | None) -> Tensor:
-        if self.hardware.precision == "int8" and not torch.is_grad_enabled():
+        if self.hardware.precision == "int8" and name.startswith(LAYER):
             if name not in self._quick:
                 self._quick[name] = Int8Linear(*self._weight_and_bias(name))
             result = self._quick[name](states)
