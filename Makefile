@@ -17,7 +17,7 @@ demo: install
 	$(BIN)/foodkb demo
 
 test: install
-	$(BIN)/pytest -m "not browser and not demo"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not browser and not demo"
 
 # Needs Chromium, on PATH or named by FOODKB_CHROMIUM.
 test-browser: install

@@ -23,7 +23,7 @@ def add_foods(loop: Loop) -> DAG:
     foods = Param(
         None,
         type=["array", "null"],
-        items={"type": "string", "pattern": r"^[^;]*[^;\s][^;]*;\s*[1-9]\d*\s*(;[^;]*)?$"},
+        items={"type": "string", "pattern": r"^\s*([^;\s][^;]*;\s*[1-9]\d*\s*(;[^;]*)?)?$"},
         title="Foods",
         description_md="A line each, as `sorrel; 41241` or `sorrel; 41241; Rumex acetosa`.",
     )

@@ -21,7 +21,7 @@ class AddFoods(RunStep):
         super().__init__(command="import foods --add", **kwargs)
 
     def execute(self, context: Context) -> Result:
-        lines = context["params"]["foods"]
+        lines = [line for line in context["params"]["foods"] or () if line.strip()]
         if not lines:
             self.rest(context, "No food was given: trigger this DAG with a line for each.")
         rows = ([*line.replace("\t", " ").split(";"), ""][:3] for line in lines)

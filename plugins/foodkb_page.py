@@ -41,8 +41,8 @@ def _live(loop: Loop) -> dict[str, Any]:
                 cause = (run.note or "").partition("Failed. ")[2].partition("\n")[0]
                 shown = {"name": run.dag_id, "url": url, "since": run.start_date, "note": cause}
                 live[run.state].append(shown)
-    controls = [(_CONTROLS[n], _address(f"dags/{loop.name(n)}")) for n in names if n in _CONTROLS]
-    return live | {"controls": controls}
+    forms = {name: _address(f"dags/{loop.name(name)}") for name in names}
+    return live | {"controls": [(text, forms[n]) for n, text in _CONTROLS.items() if n in forms]}
 
 
 @cache

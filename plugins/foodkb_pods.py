@@ -40,10 +40,10 @@ class RunJob(KubernetesPodOperator):
             super().trigger_reentry(context, event)
         except Exception as error:
             cause, is_final = self._cause(event)
-            note(context, self.task_id, f"Failed. {cause}")
+            note(context, f"Failed. {cause}")
             raise (AirflowFailException if is_final else StepFailed)(cause) from error
         if context["ti"].try_number > 1:
-            note(context, self.task_id, "An earlier pod failed, and a new one did the job.")
+            note(context, "An earlier pod failed, and a new one did the job.")
 
     def _cause(self, event: dict[str, Any]) -> tuple[str, bool]:
         """Why the pod failed, and whether a new pod would only fail again."""

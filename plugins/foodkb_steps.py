@@ -10,12 +10,14 @@ from airflow.sdk.exceptions import AirflowSkipException
 from foodkb_command import Command, Result, StepFailed
 
 
-def note(context: Context, task_id: str, outcome: str) -> None:
-    """Make the outcome the task's line in the run's note. Other lines stay."""
-    start = f"- **{task_id}**: "
-    lines = (context["dag_run"].note or "").splitlines()
-    kept = [line for line in lines if not line.startswith(start)]
-    context["ti"].update_dagrun_note("\n".join([*kept, start + outcome])[-1000:])
+def note(context: Context, outcome: str) -> None:
+    """Make the outcome this task's line in the run's note, under those of the tasks before it."""
+    # Airflow does not show a task the note, so each line is kept as an XCom too.
+    ti, task = context["ti"], context["task"]
+    ti.xcom_push("note", f"- **{task.task_id}**: {outcome}")
+    so_far = {task.task_id, *task.get_flat_relative_ids(upstream=True)}
+    lines = ti.xcom_pull([name for name in context["dag"].task_ids if name in so_far], key="note")
+    ti.update_dagrun_note("\n".join(dict.fromkeys(filter(None, lines)))[-1000:])
 
 
 class RunStep(BaseOperator):
@@ -51,7 +53,7 @@ class RunStep(BaseOperator):
 
     def report(self, context: Context, outcome: str) -> None:
         self.log.info("%s", outcome)
-        note(context, self.task_id, outcome)
+        note(context, outcome)
 
     def rest(self, context: Context, reason: str) -> NoReturn:
         """Skip this task and those after it, so that no asset event wakes another DAG."""

@@ -21,7 +21,7 @@ def new_page():
             page = browser.new_page(viewport={"width": 1280, "height": 800})
             page.set_default_timeout(60_000)
             # Label Studio's tips make its server call GitHub.
-            page.route(
+            page.context.route(
                 lambda url: not url.startswith(address) or "heidi-tips" in url,
                 lambda route: route.abort(),
             )

@@ -74,7 +74,8 @@ def test_the_operator_reads_the_page_adds_a_food_and_rolls_back(
     expect(frame.locator("#batch")).to_contain_text("0 of 1 items finished")
     page.goto(overview)
     expect(frame.locator("#now")).to_contain_text("Round 3 has waited for annotators since")
-    expect(frame.get_by_role("link", name="Open batch 3 in Label Studio")).to_be_visible()
+    with page.context.expect_event("request", lambda request: "/projects/" in request.url):
+        frame.get_by_role("link", name="Open batch 3 in Label Studio").click()
     frame.get_by_role("link", name="Search facts").click()
     frame.get_by_label("Food").fill("GARLIC")
     frame.get_by_role("button", name="Search").click()
@@ -83,7 +84,7 @@ def test_the_operator_reads_the_page_adds_a_food_and_rolls_back(
 
     page.goto(overview)
     form = trigger(page, frame, "Add foods")
-    form.locator("textarea").first.fill("sorrel; 41241; Rumex acetosa")
+    form.locator("textarea").first.fill("sorrel; 41241; Rumex acetosa\n")
     photograph(page, "add-foods")
     form.get_by_role("button", name="Trigger").click()
     until(lambda: "sorrel" in workspace.head().read(FOODS)["name"])

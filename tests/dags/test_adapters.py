@@ -17,13 +17,21 @@ LEARNING = {"open": False, "reason": "learning", "summary": "Round 1 is being le
 OUTAGE = StepFailed("Label Studio does not answer.")
 
 
-def context(learn_runs=0, note=None, **params):
-    run = SimpleNamespace(note=note)
-    task = SimpleNamespace(
+def context(learn_runs=0, task_id="score", earlier=None, **params):
+    run, xcoms = SimpleNamespace(note=None), dict(earlier or {})
+    instance = SimpleNamespace(
         update_dagrun_note=lambda text: setattr(run, "note", text),
         get_dr_count=lambda dag_id, states: learn_runs,
+        xcom_push=lambda key, line: xcoms.update({task_id: line}),
+        xcom_pull=lambda names, key: [xcoms.get(name) for name in names],
     )
-    return {"dag_run": run, "ti": task, "params": dict.fromkeys(("size", "strategy")) | params}
+    return {
+        "dag_run": run,
+        "ti": instance,
+        "task": SimpleNamespace(task_id=task_id, get_flat_relative_ids=lambda upstream: {"train"}),
+        "dag": SimpleNamespace(task_ids=["train", task_id, "publish"]),
+        "params": dict.fromkeys(("size", "strategy")) | params,
+    }
 
 
 @pytest.fixture
@@ -71,7 +79,7 @@ def test_a_step_runs_the_real_command_and_an_empty_workspace_wakes_nothing(works
     given = context()
     with pytest.raises(AirflowSkipException, match="no items yet"):
         AnnounceItems(task_id="announce", workspace=str(workspace.root)).execute(given)
-    assert given["dag_run"].note.startswith("- **announce**: There are no items yet")
+    assert given["dag_run"].note.startswith("- **score**: There are no items yet")
 
 
 def test_a_failure_is_the_commands_own_sentence(tmp_path):
@@ -95,11 +103,11 @@ def test_only_the_params_that_are_set_become_options(program):
     ]
 
 
-def test_a_rerun_replaces_its_own_line_of_the_note(replies):
+def test_a_rerun_keeps_only_the_lines_before_its_own(replies):
     replies.append({"summary": "Scored 5 items."})
-    given = context(note="Asked for by the lab.\n- **score**: Failed. No disk.")
+    given = context(earlier={"train": "Trained.", "score": "Failed.", "publish": "Stale."})
     RunStep(task_id="score", workspace="w", command="score").execute(given)
-    assert given["dag_run"].note == "Asked for by the lab.\n- **score**: Scored 5 items."
+    assert given["dag_run"].note == "Trained.\n- **score**: Scored 5 items."
 
 
 def test_a_large_result_and_a_long_log_do_not_block_each_other(program):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import psutil
 import pytest
@@ -104,6 +105,9 @@ def test_the_loop_survives_a_restart_and_a_clear_and_then_rests(workspace, recor
     head = workspace.head()
     assert (head.count(BATCHES), head.count(ANSWERS)) == (ITEMS, 2 * ITEMS)
     assert head.tags() == ["round-1"]
+
+    learnt = api.get("dags/learn/dagRuns", order_by="-run_after")["dag_runs"][0]["note"]
+    assert re.findall(r"\*\*(\w+)", learnt) == ["train_model", "score_pool", "publish_facts"]
 
     # At rest: the last run sent no event, and none waits for a DAG.
     last_sent = max(event["timestamp"] for event in api.get("assets/events")["asset_events"])

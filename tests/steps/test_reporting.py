@@ -28,4 +28,4 @@ def test_the_pages_load_nothing_and_show_markup_as_typed(foodkb, workspace, tmp_
     assert "&lt;script&gt;alert(1)&lt;/script&gt; &amp; {{ 7 * 7 }}" in found
     assert 'href="https://pubmed.ncbi.nlm.nih.gov/900000010/"' in found
     for page in (report, found, reporting.search(workspace, LIVE, f'">{MARKUP}', "")):
-        assert not re.search(r"<script|<img|\ssrc=|@import|url\((?!#)", page)
+        assert not re.search(r"<script(?! nonce)|<img|\ssrc=|@import|url\((?!#)", page)

@@ -127,7 +127,7 @@ def _turn_loop(
 ) -> None:
     for ended in ended_tasks(stack_home(workspace.root)):
         is_over = ended.skipped and not offered.read_text()
-        if not is_over:
+        if ended.outcome and not is_over:
             log.info("%-15s %-16s %s", ended.dag, ended.task, ended.outcome)
         if ended.task == "open_batch" and (now := current_round(workspace.head())).has_batch_out:
             if now.number >= rounds:

@@ -34,10 +34,7 @@ def ended_tasks(home: Path) -> Iterator[Ended]:
                 outcome = api.outcome(task)
                 if task["state"] == "failed":
                     raise FoodkbError(_failure(home, task, outcome))
-                if outcome:
-                    yield Ended(
-                        task["dag_id"], task["task_id"], task["state"] == "skipped", outcome
-                    )
+                yield Ended(task["dag_id"], task["task_id"], task["state"] == "skipped", outcome)
         # Every other ending sends an asset event, and so another run follows.
         if ended and len(ended) == len(tasks) and ended[-1]["state"] == "skipped":
             return

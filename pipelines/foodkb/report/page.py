@@ -1,6 +1,7 @@
 """The pages, as HTML that loads nothing from outside."""
 
 import json
+import secrets
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -16,7 +17,7 @@ from foodkb.tables import CHOICES
 
 
 def render(template: str, **content: Any) -> str:
-    return _PAGES.get_template(template).render(content)
+    return _PAGES.get_template(template).render(content, nonce=secrets.token_hex(16))
 
 
 def _chart(rows: Sequence[Mapping[str, Any]], x: str, y_label: str, *lines: Any) -> Markup:

@@ -52,9 +52,12 @@ def plot(lines: Sequence[Line], x_label: str, y_label: str, *, inline: bool = Fa
             axes.plot(x, y, "--" if line.reference else style, color=colour, label=line.name, ms=4)
             if "low" in points.columns:
                 low, high = (points[end].cast(pl.Float64).to_numpy() for end in ("low", "high"))
-                axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
+                edge = 4 * (points.height == 1)  # or a single point's band has no width
+                axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=edge)
             if x.dtype.is_integer():
                 axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+        if all(line.points["y"].is_between(0, 1).all() for line in lines):  # shares
+            axes.set_ylim(top=min(axes.get_ylim()[1], 1.01))
         axes.set(xlabel=x_label, ylabel=y_label)
         if len(lines) > 1:
             axes.legend(frameon=False)

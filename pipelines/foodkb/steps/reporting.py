@@ -108,4 +108,4 @@ def _discovery(labels: pl.DataFrame) -> list[dict[str, Any]]:
         shares = betaincinv(found + 0.5, drawn - found + 0.5, [0.5, 0.025, 0.975])
         named = zip(("random", "low", "high"), shares, strict=True)
         so_far = so_far.with_columns(**{name: pl.col("labels") * share for name, share in named})
-    return so_far.to_dicts()
+    return [dict.fromkeys(so_far.columns, 0), *so_far.to_dicts()] if so_far.height else []
