@@ -26,7 +26,7 @@ def empty_workspace(root: Path, data: Path) -> Workspace:
     overrides = {
         "harvest": {"sources": ["litsense"]},
         "model": {"base": str(base), "first_pass": None},
-        "training": {"epochs": 12, "learning_rate": 3e-3},
+        "training": {"epochs": 12, "learning_rate": 1e-2},
     }
     workspace = create_workspace(root, overrides=overrides)
     base.mkdir(exist_ok=True)

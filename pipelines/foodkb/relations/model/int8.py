@@ -21,7 +21,9 @@ class Int8Linear:
         self._weight, self._bias, self._sums = weight, bias, whole.sum(1) * self._scales
 
     def __call__(self, states: Tensor) -> Tensor:
-        result: Tensor = _Through.apply(states, self) if states.requires_grad else self.map(states)
+        if not states.requires_grad:
+            return self.map(states)
+        result: Tensor = _Through.apply(states, self)  # type: ignore[no-untyped-call]
         return result
 
     def map(self, states: Tensor) -> Tensor:

@@ -109,7 +109,7 @@ class Network:
         pooled = functional.gelu(self._linear("pooler.dense", states.float(), adapters))
         logits, at = self._exact("classifier", _drop(pooled)), self._entailment
         others = torch.cat([logits[:, :at], logits[:, at + 1 :]], 1)
-        return logits[:, at].sub(others.logsumexp(1))
+        return torch.sub(logits[:, at], others.logsumexp(1))
 
     def _embed(self, batch: Batch) -> Tensor:
         words = functional.embedding(batch.ids, self.weights[WORDS]).float()
