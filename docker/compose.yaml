@@ -9,7 +9,7 @@ x-check: &check
   start_period: 3m
 
 x-airflow: &airflow
-  image: foodkb-airflow:0.1.0.dev0
+  image: foodkb-airflow:0.1.0
   pull_policy: never
   init: true
   volumes: ["home:/home/foodkb"] # the workspace, the tasks' logs and the base model

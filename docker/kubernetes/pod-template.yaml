@@ -18,7 +18,7 @@ spec:
     seccompProfile: {type: RuntimeDefault}
   containers:
     - name: base
-      image: foodkb-training:0.1.0.dev0 # as you pushed it
+      image: foodkb-training:0.1.0 # as you pushed it
       envFrom:
         - secretRef: {name: foodkb-s3} # AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY
       env:

@@ -1,5 +1,7 @@
 """An operator in the Airflow UI. One test, as starting the services is most of its cost."""
 
+from contextlib import contextmanager
+
 import httpx
 import pytest
 from playwright.sync_api import expect
@@ -47,10 +49,18 @@ def airflow(workspace, guest, first_model, studio, monkeypatch):
     local.down(workspace.root)
 
 
-def trigger(page, frame, control):
-    frame.get_by_role("link", name=control).click()
+@contextmanager
+def triggering(page, control):
+    """From the foodkb page to a DAG's form, which is sent when the block ends."""
+    page.frame_locator("iframe").get_by_role("link", name=control).click()
+    page.wait_for_url("**/dags/*")
+    page.wait_for_load_state("networkidle")
     page.get_by_test_id("trigger-dag-button").click()
-    return page.get_by_role("dialog")
+    page.wait_for_load_state("networkidle")
+    yield page.get_by_role("dialog")
+    with page.expect_response(lambda reply: reply.request.method == "POST") as sent:
+        page.get_by_test_id("trigger-dag-submit").click()
+    assert sent.value.ok, sent.value.text()
 
 
 def test_the_operator_reads_the_page_adds_a_food_and_rolls_back(
@@ -83,14 +93,13 @@ def test_the_operator_reads_the_page_adds_a_food_and_rolls_back(
     expect(frame.locator("section.annotated")).to_contain_text(SENTENCE)
 
     page.goto(overview)
-    form = trigger(page, frame, "Add foods")
-    form.locator("textarea").first.fill("sorrel; 41241; Rumex acetosa\n")
-    photograph(page, "add-foods")
-    form.get_by_role("button", name="Trigger").click()
+    with triggering(page, "Add foods") as form:
+        form.locator("textarea").first.fill("sorrel; 41241; Rumex acetosa\n")
     until(lambda: "sorrel" in workspace.head().read(FOODS)["name"])
 
     page.goto(overview)
-    trigger(page, frame, "Roll back or release").get_by_role("button", name="Trigger").click()
+    with triggering(page, "Roll back or release") as form:
+        expect(form).to_contain_text("roll_back")
     (task,) = until(lambda: [t for t in api.latest_tasks() if t["state"] == "awaiting_input"])
     run = f"{url}/dags/roll_back/runs/{task['dag_run_id']}"
     page.goto(f"{run}/tasks/choose_model/required_actions")
@@ -102,6 +111,7 @@ def test_the_operator_reads_the_page_adds_a_food_and_rolls_back(
 
     page.goto(overview)
     expect(frame.locator("#now")).to_contain_text(f"Model {first_model} is held by a rollback")
-    trigger(page, frame, "Close the batch early").get_by_role("button", name="Trigger").click()
+    with triggering(page, "Close the batch early") as form:
+        expect(form).to_contain_text("close_batch")
     until(lambda: not current_round(workspace.head()).has_batch_out)
     assert [api.outcome(task) for task in api.latest_tasks() if task["state"] == "failed"] == []

@@ -21,6 +21,7 @@ from foodkb.steps.review import review_conflicts
 from foodkb.steps.rounds import current_round, finish_round, record_event
 from foodkb.steps.scores import scores_of, selecting_id
 from foodkb.tables import ANSWERS, BATCHES, ITEM_KEYS, ITEMS, LABELS
+from foodkb.wording import counted
 from foodkb.workspace.repository import Workspace
 from foodkb.workspace.tree import Commit, Tree
 
@@ -61,7 +62,7 @@ def open_batch(
         _save_links(workspace, studio, url, review_url)
     progress = _progress(workspace.head(), number)
     verb = "is already open" if now.phase == "annotating" else "is open"
-    summary = f"Batch {number} {verb} with {progress['items']:,} items: {url}"
+    summary = f"Batch {number} {verb} with {counted(progress['items'], 'item')}: {url}"
     return {"open": True, **progress, "url": url, "summary": summary}
 
 
@@ -103,7 +104,7 @@ def collect(workspace: Workspace, *, close: bool = False) -> dict[str, Any]:
         "url": url,
         "review_url": review_url,
         "new_answers": new,
-        "summary": f"{summary}; {new:,} new answers were kept.",
+        "summary": f"{summary}; kept {counted(new, 'new answer')}.",
     }
 
 
