@@ -40,6 +40,7 @@ def open_workspace(context: Context) -> "Workspace":
 @contextmanager
 def waking(workspace: "Workspace") -> Iterator[None]:
     """If the block makes a new version, wake the loop in a running Airflow."""
+    workspace.require_writable()
     before = workspace.head().sha
     yield
     if workspace.head().sha != before:

@@ -29,8 +29,8 @@ _COUNTED = ("queries", "failed", "hits", "new_hits", "new_sentences", "new_items
 def harvest(workspace: Workspace, budget: int | None = None) -> dict[str, Any]:
     if budget is not None and budget < 1:
         raise FoodkbError(f"A budget of {budget} queries asks nothing: give 1 or more.")
-    relations_head(workspace)
     params, began = workspace.settled().params.harvest, datetime.now(UTC)
+    relations_head(workspace)
     left, totals = budget or params.queries_per_run, Counter[str]()
     with connect(params.sources) as asker:
         while asker.alive:

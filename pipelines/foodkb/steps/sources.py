@@ -64,8 +64,8 @@ def import_hits(workspace: Workspace, paths: Sequence[Path]) -> dict[str, Any]:
     hits = pl.concat(hit_table(read_hits(path), "import") for path in track(paths, "Reading"))
     if hits.is_empty():
         raise FoodkbError(f"There are no hits in {', '.join(map(str, paths))}: check the files.")
-    relations_head(workspace)
     workspace.settled()
+    relations_head(workspace)
     with workspace.change("Import hits") as change:
         new_hits, new_items = add_hits(change, hits)
     counts = {"hits": hits.height, "new_hits": new_hits.height, "new_items": new_items}
@@ -100,8 +100,8 @@ def gain(counts: Mapping[str, Any]) -> str:
 
 
 def _replace_list(workspace: Workspace, table: Table, rows: pl.DataFrame) -> dict[str, Any]:
-    relations_head(workspace)
     workspace.settled()
+    relations_head(workspace)
     with workspace.change(f"Replace the list of {table.name}") as change:
         change.replace(table, rows)
         stages.rebuild(change, "items", "labels")
