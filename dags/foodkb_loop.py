@@ -66,6 +66,26 @@ def harvest(loop: Loop) -> DAG:
     return dag
 
 
+def collect(loop: Loop) -> DAG:
+    """### Collect
+
+    A task with no harvest has this instead. Once a day, it pulls the reviews and corrections that
+    came while no batch was open. The asset `items` then wakes **learn**.
+
+    #### If you see
+
+    - **`collect_answers` failed.** The note has the cause, often that Label Studio is down.
+    """
+    with loop.dag("collect", "Pulls late answers", collect.__doc__, schedule="@daily") as dag:
+        RunStep(
+            task_id="collect_answers",
+            workspace=loop.workspace,
+            command="batch collect",
+            outlets=[loop.asset("items")],
+        )
+    return dag
+
+
 def annotate(loop: Loop) -> DAG:
     """### Annotate
 
@@ -150,6 +170,5 @@ def learn(loop: Loop) -> DAG:
 DAGS = [
     build(loop)
     for loop in loops()
-    for build in (harvest, annotate, learn)
-    if loop.harvests or build is not harvest
+    for build in (harvest if loop.harvests else collect, annotate, learn)
 ]

@@ -46,7 +46,9 @@ def choose_model(workspace: str) -> str:
     options |= {RELEASE: "--release"} if state["held"] else {}
     (chosen,) = request_input(
         subject="Which model should be live?",
-        body="The one you choose is held: no new model replaces it until you release it here.",
+        # Not in the options, which must still match if a model is promoted during the wait.
+        body=f"{state['now']} The one you choose is held: no new model replaces it until you "
+        "release it here.",
         options=[*options, CANCEL],
         defaults=CANCEL,
         timeout=timedelta(hours=12),

@@ -29,7 +29,7 @@ def _live(loop: Loop) -> dict[str, Any]:
     from airflow.utils.session import create_session
     from sqlalchemy import select
 
-    names = [n for n in (*_CONTROLS, "learn") if loop.harvests or n not in ("harvest", "add_foods")]
+    names = [*_CONTROLS, "learn"] if loop.harvests else [*list(_CONTROLS)[2:], "learn", "collect"]
     live: dict[str, Any] = {"running": [], "failed": []}
     with create_session() as session:
         for name in names:

@@ -21,16 +21,16 @@ class Section(BaseModel):
 class HarvestParams(Section):
     sources: list[Literal["litsense", "pubtator3"]] = Field(min_length=1)
     queries_per_run: int = Field(ge=1)
-    rest_days: float = Field(ge=0)
+    rest_days: float = Field(ge=0, le=36_500)
 
 
 class BatchParams(Section):
     size: int = Field(ge=1)
-    strategy: str
+    strategy: Literal["uncertainty", "mix", "likely", "stratified", "random"]
     grouped: bool
     band: float = Field(default=1, gt=0, le=1)  # only items this near to a toss-up are selected
     per_sentence: int = Field(ge=1)
-    deadline_hours: float = Field(gt=0)
+    deadline_hours: float = Field(gt=0, le=87_600)
     cold_start_sample: int = Field(ge=0)
 
 

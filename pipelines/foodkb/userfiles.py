@@ -266,7 +266,8 @@ def _workbook_rows(path: Path, names: Mapping[str, str], bare_list: str | None) 
     if most:
         header, *below = lines[known[sheet].index(most) :]
         return header, below
-    return (0, [str(bare_list)]), [(at, ["\t".join(filter(None, cells))]) for at, cells in lines]
+    listed = [(at, list(filter(None, cells))) for at, cells in lines]
+    return None if any(cells[1:] for _, cells in listed) else ((0, [str(bare_list)]), listed)
 
 
 def _text_rows(
@@ -276,20 +277,23 @@ def _text_rows(
     _limit(path, max(map(text.count, DELIMITERS)), MAX_CELLS, "cells")
     lines = _filled_lines(path, text)
     filled = ((at, line[:MAX_HEADER_CHARS]) for at, line in lines if line.strip(f"{DELIMITERS} "))
-    for number, line in islice(filled, HEADER_WITHIN_ROWS):
+    for place, (number, line) in enumerate(islice(filled, HEADER_WITHIN_ROWS)):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
                 known = _known(cells, names)
                 # In a plain list, "Text, image and sound" is an item and no header.
                 is_item = bare_list and is_prose and delimiter != "\t" and known < len(cells)
+                # So is a lone "Text" further down than under a caption.
+                is_item = is_item or (bare_list and len(cells) == 1 and place > 1)
                 if known > most and not is_item:
                     best, most = (delimiter, number, cells), known
     if best:
         delimiter, number, header = best
         return (number, header), _records(path, text, delimiter, number, len(header))
-    if not bare_list:
-        return None
+    dividers = "\t" if is_prose else "\t;"
+    if not bare_list or any(all(d in line.strip() for _, line in lines) for d in dividers):
+        return None  # a table whose header is missing or unknown
     if is_prose:
         return (0, [bare_list]), [(number, [line]) for number, line in lines]
     return (0, [bare_list]), _records(path, text, ",", 0, 1)

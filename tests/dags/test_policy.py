@@ -26,6 +26,7 @@ def test_every_dag_keeps_the_policy(dags):
     assert set(dags) == {
         "harvest",
         "add_foods",
+        "titles_collect",
         *OF_ANY_TASK,
         *(f"titles_{n}" for n in OF_ANY_TASK),
     }
@@ -63,7 +64,7 @@ def test_assets_close_the_loop_and_a_backlog_of_events_makes_one_run(dags):
         "add_foods",
         "apply_choice",
     }
-    assert wakers(dags["titles_learn"]) == {"wait_for_answers", "apply_choice"}
+    assert wakers(dags["titles_learn"]) == {"collect_answers", "wait_for_answers", "apply_choice"}
     assert wakers(dags["titles_annotate"]) == {"end_round"}
     assert wakers(dags["annotate"]) == {"publish_facts"}
 

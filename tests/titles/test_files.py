@@ -82,3 +82,38 @@ def test_spans_on_units_survive_tagging(title, data):
     cuts = sorted(data.draw(st.sets(st.integers(0, len(places)))))
     spans = [(places[a][0], places[b - 1][1]) for a, b in zip(cuts[::2], cuts[1::2], strict=False)]
     assert from_tags(title, to_tags(title, spans)) == spans
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("t.tsv", "Titel\tAutor\nPea rot\tDoe"), ("t.csv", "Titel;Autor\nPea;Doe")]
+)
+def test_a_table_with_no_known_header_is_not_taken_for_a_list(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(FoodkbError, match="title"):
+        read_titles(tmp_path / name)
+
+
+def test_a_title_that_reads_like_a_header_costs_no_other(tmp_path):
+    (tmp_path / "t.txt").write_text("Pea rot\nBean rot\nText\nOat rot")
+    assert read_titles(tmp_path / "t.txt").height == 4
+
+
+@pytest.mark.parametrize(
+    ("label", "spans"), [("maybe", [[0, 3]]), ("negative", [[0, 3]]), ("positive", [])]
+)
+def test_a_label_that_is_unknown_or_against_its_spans_is_refused(tmp_path, label, spans):
+    file = write(tmp_path / "t.jsonl", [{"title": "Pea rot", "label": label, "spans": spans}])
+    with pytest.raises(FoodkbError, match="row 1: the label"):
+        read_labels(file)
+
+
+def test_label_studios_and_doccanos_exports_give_their_spans(tmp_path):
+    region = {"start": 0, "end": 3, "labels": ["Object"]}
+    answer = {"completed_by": 1, "result": [{"value": region}]}
+    for record in (
+        {"data": {"text": "Pea rot"}, "annotations": [answer]},
+        {"text": "Pea rot", "label": [region], "annotator": 1},
+        {"text": "Pea rot", "label": [[0, 3, "Object"]]},
+    ):
+        answers = read_labels(write(tmp_path / "t.jsonl", [record])).answers
+        assert answers["detail"].to_list() == ["[[0,3]]"]

@@ -7,7 +7,9 @@ import pytest
 
 from foodkb.errors import FoodkbError
 from foodkb.steps.create import create_workspace
+from foodkb.tables import LABELS
 from foodkb.titles.screen import SCREEN
+from tests.samples import set_params
 from tests.titles.made_up import title, write
 
 
@@ -63,3 +65,23 @@ def test_steps_about_foods_are_refused(foodkb, tmp_path):
     for words in (["harvest"], ["facts"], ["export", "kgx", "--out", tmp_path / "kgx"]):
         with pytest.raises(FoodkbError, match="titles"):
             foodkb(*words)
+
+
+def test_a_label_or_a_setting_that_is_changed_back_comes_back(foodkb, workspace, tmp_path):
+    for spans in ([[0, 5]], [[9, 14]], [[0, 5]]):
+        foodkb("import", "labels", write(tmp_path / "l.jsonl", [title(0) | {"spans": spans}]))
+        assert json.loads(workspace.head().read(LABELS)["detail"].item()) == spans
+    models = []
+    for window in (2, 3, 2):
+        set_params(workspace, model={"window": window})
+        models.append(foodkb("train")["model_id"])
+    assert foodkb("status")["model"]["model_id"] == models[0] != models[1]
+    assert not foodkb("train")["trained"]
+
+
+def test_papers_that_share_a_title_keep_their_ids(foodkb, tmp_path):
+    (tmp_path / "titles.csv").write_text("id,title\np1,Soil notes\np2,Soil notes\n,Oat rot\n")
+    for new in (2, 0):
+        assert foodkb("import", "titles", tmp_path / "titles.csv")["new_titles"] == new
+    foodkb("export", "csv", "--out", tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv")["id"].to_list() == ["p1", "p2", None]

@@ -68,11 +68,11 @@ def verdicts(runs: pl.DataFrame, target: float | None) -> dict[str, Any]:
         best = f1.group_by("strategy").agg(pl.col("mean").max())
         target = best.select(pl.col("mean").min()).item() or 0.0
     reached = f1.filter(pl.col("mean") >= target).unique("strategy", keep="first")
-    control = found.filter(pl.col("mean") > 0, strategy=CONTROL).select("round", control="mean")
+    control = found.filter(pl.col("mean") > 0, strategy=CONTROL).select("labels", control="mean")
     # As in the paper: neither the first round, nor one in which the whole pool may be labelled.
     gain = (
         found.filter(pl.col("round").is_between(1, pl.col("round").max(), closed="none"))
-        .join(control, on="round")
+        .join(control, on="labels")
         .group_by("strategy")
         .agg(discovery_gain=(pl.col("mean") / pl.col("control")).mean() - 1)
     )

@@ -5,10 +5,10 @@ from pathlib import Path
 import polars as pl
 
 from foodkb.annotation.answer_files import ANSWER_HEADERS, label_file
+from foodkb.annotation.studio_export import answer_rows
 from foodkb.errors import FoodkbError
 from foodkb.relations.schema import PAIR_COLUMNS, with_ids
 from foodkb.relations.stated import PAIR_HEADERS, stated_pairs
-from foodkb.relations.studio_export import answer_rows
 from foodkb.tables import CHOICES
 from foodkb.task import Judgement, LabelFile
 from foodkb.userfiles import Row, keyword, read_table

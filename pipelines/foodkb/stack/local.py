@@ -3,6 +3,7 @@
 import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,6 @@ def up(workspace_root: Path, guest: Path | None = None) -> dict[str, Any]:
     """Start whatever is not running, and say how to reach it. A guest shares these services."""
     root = sharing.host_of(workspace_root)
     home = stack_home(root)
-    if guest and guest.resolve() not in sharing.served(root).values():
-        sharing.invite(root, guest)
-        airflow_services.stop(home)  # it learns of its workspaces only when it starts
     # Checked first, so that a mistake in a setting stops nothing that is running.
     for setting in (databases.AIRFLOW, databases.LABEL_STUDIO):
         databases.require_reachable(setting)
@@ -52,10 +50,15 @@ def up(workspace_root: Path, guest: Path | None = None) -> dict[str, Any]:
     if airflow_api.existing_url():
         airflow_services.require_healthy(root)
     with _one_at_a_time(home):
+        if guest and guest.resolve() not in sharing.served(root).values():
+            sharing.invite(root, guest)
+            airflow_services.stop(home)  # it learns of its workspaces only when it starts
+        was_running = airflow_services.is_running(home)
         try:
             _start(root, home)
         except BaseException:
-            _stop(home)
+            if not was_running:
+                _stop(home)
             raise
     return _describe(root, home)
 
@@ -77,7 +80,7 @@ def wake(workspace_root: Path) -> bool:
         return False
     try:
         airflow_api.AirflowApi(home).announce_items(sharing.task_of(workspace_root))
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL, JSONDecodeError) as error:
         log.warning("Airflow did not answer (%s): trigger the learn DAG once it does.", error)
         return False
     return True
@@ -107,9 +110,8 @@ def _start(root: Path, home: Path) -> None:
                 cluster.SETTING: str(cluster.template() or ""),
             }
             airflow_services.start(home, served, step_env, before_tasks=studio.result)
-            # An import may be waiting, and only a first start's harvest would find it.
-            for task, workspace in served.items():
-                if again or task != "relations":
+            if again:  # there may have been an import meanwhile, and no daily run need be due
+                for workspace in served.values():
                     wake(workspace)
         studio.result()
 
@@ -134,7 +136,8 @@ def _has_own_studio() -> bool:
 
 
 def _harvest_off(root: Path) -> str:
-    if (root / _REPLAYED).exists() and not os.environ.get("FOODKB_LITSENSE_URL"):
+    harvested = sharing.served(root).get("relations")
+    if harvested and (harvested / _REPLAYED).exists() and not os.environ.get("FOODKB_LITSENSE_URL"):
         return (
             "Harvesting is off, because this workspace holds a demo's replayed data. "
             "For real work, make another with `foodkb init`."

@@ -49,6 +49,8 @@ def open_batch(
             batch = _draw(workspace.head(), params, number + 1)
             if batch.is_empty():
                 summary = "Pool exhausted: no item is left to send until a harvest or an import."
+                if params.batch.band < 1:
+                    summary += " Items outside batch.band are never sent: widen it to go on."
                 return {"open": False, "reason": "pool exhausted", "summary": summary}
             if now.phase == "learning":
                 finish_round(workspace, number)

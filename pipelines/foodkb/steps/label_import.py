@@ -13,6 +13,7 @@ from foodkb.tables import ANSWERS, BATCHES, LABELS
 from foodkb.workspace.repository import Workspace
 
 _AUTHOR = ["item_id", "annotator"]
+_SAID = pl.concat_str("choice", "detail", ignore_nulls=True)
 
 
 def import_labels(
@@ -21,7 +22,8 @@ def import_labels(
     files = [workspace.task.read_labels(path) for path in paths]
     for path, file in zip(paths, files, strict=True):
         if file.answers.is_empty():
-            raise FoodkbError(f"{path} holds no labels: give it a `label` column with values.")
+            column = "label" if workspace.task.has_facts else "spans"
+            raise FoodkbError(f"{path} holds no labels: give it a `{column}` column with values.")
     items = pl.concat(file.items for file in files)
     items = items.unique("item_id", keep="first", maintain_order=True)
 
@@ -61,9 +63,9 @@ def _new_answers(given: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
         undated = answers.filter(pl.col("answered_at").is_null(), pl.col("choice").is_not_null())
         return undated.unique(_AUTHOR, keep="last", maintain_order=True)
 
-    standing = last(pl.concat([stored, new])).select(*_AUTHOR, was="choice", after="answer_id")
+    standing = last(pl.concat([stored, new])).select(*_AUTHOR, was=_SAID, after="answer_id")
     back = last(given).join(standing, on=_AUTHOR, maintain_order="left")
-    back = back.filter(pl.col("choice") != pl.col("was"))
+    back = back.filter(pl.col("was") != _SAID)
     ids = [content_id(*pair) for pair in back.select("answer_id", "after").rows()]
     back = back.with_columns(answer_id=pl.Series(ids, dtype=pl.String)).drop("was", "after")
     return pl.concat([new, back])

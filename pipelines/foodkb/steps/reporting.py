@@ -35,6 +35,8 @@ def overview(workspace: Workspace, live: Mapping[str, Any] | None = None) -> str
     """`live` is what only Airflow knows: its `running` and `failed` tasks and its `controls`."""
     head, links = workspace.head(), read_links(workspace.root)
     answers, labels = head.read(ANSWERS), head.read(LABELS)
+    imported = sorted({name for name in answers["annotator"] if name.startswith("import:")})
+    unnamed = {name: f"imported {number}" for number, name in enumerate(imported, start=1)}
     return render(
         "overview.html",
         **_frame(workspace, head, live),
@@ -42,7 +44,7 @@ def overview(workspace: Workspace, live: Mapping[str, Any] | None = None) -> str
         since=head.read(EVENTS)["at"].last(),
         deadline=current_round(head).deadline,
         links=links,
-        people=links.people if live else {},
+        people=links.people if live else unnamed,
         batch=_open_batch(head, answers, labels),
         metric=head.task.metrics.main,
         learning=head.json("plots/learning.json"),

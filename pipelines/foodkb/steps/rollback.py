@@ -31,14 +31,13 @@ def choices(head: Commit) -> dict[str, Any]:
     live, held, metric = promoted_id(head), is_held(head), head.task.metrics.main.upper()
     models = _ever_live(head).select("model_id", "round", "labels", "metric").to_dicts()
     for model in models:
-        model["live"] = model["model_id"] == live
         model["text"] = (
             f"{model['model_id'][:8]}: round {model['round']}, {model['labels']:,} labels"
             + (f", {metric} {model['metric']:.3f}" if model["metric"] is not None else "")
-            + (" (live, held)" if held else " (live)") * model["live"]
         )
-    summary = "\n".join(model["text"] for model in models) or "No model has been promoted yet."
-    return {"models": models, "held": held, "summary": summary}
+    now = f"{live[:8]} is live{' and held' * held}." if live else "No model has been promoted yet."
+    summary = "\n".join([*(model["text"] for model in models), now])
+    return {"models": models, "live": live, "held": held, "now": now, "summary": summary}
 
 
 def roll_back(workspace: Workspace, to: str) -> dict[str, Any]:

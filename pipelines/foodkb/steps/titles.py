@@ -12,7 +12,7 @@ from foodkb.outfiles import write_table
 from foodkb.steps import stages
 from foodkb.steps.exporting import is_one_file
 from foodkb.steps.scores import promoted_id, scores_of
-from foodkb.tables import ITEMS, LABELS, SPLITS
+from foodkb.tables import BATCHES, ITEMS, LABELS, SPLITS
 from foodkb.titles.files import read_titles
 from foodkb.titles.schema import TITLES, with_objects
 from foodkb.wording import counted
@@ -26,21 +26,28 @@ def import_titles(workspace: Workspace, paths: Sequence[Path]) -> dict[str, Any]
     _require_titles(workspace.head())
     titles = pl.concat(map(read_titles, paths))
     with workspace.change("Import titles") as change:
-        stored = change.scan(TITLES).select("item_id").collect()
-        new = titles.unique("item_id", keep="first", maintain_order=True)
-        new = new.join(stored, on="item_id", how="anti", maintain_order="left")
-        change.append(TITLES, new)
+        # Papers that share a title are one item, and each keeps its id.
+        keys, before = ["item_id", "source_id"], change.count(ITEMS)
+        rows = titles.unique(keys, keep="first", maintain_order=True).join(
+            change.read(TITLES), on=keys, how="anti", nulls_equal=True, maintain_order="left"
+        )
+        change.append(TITLES, rows)
         stages.rebuild(change, "items", "labels")
         items = change.count(ITEMS)
-    summary = f"Read {counted(titles.height, 'title')}: {new.height:,} new, and {items:,} in all."
-    return {"titles": titles.height, "new_titles": new.height, "items": items, "summary": summary}
+    new = items - before
+    summary = f"Read {counted(titles.height, 'title')}: {new:,} new, and {items:,} in all."
+    return {"titles": titles.height, "new_titles": new, "items": items, "summary": summary}
 
 
 def research_objects(head: Commit) -> pl.DataFrame:
     """Each title with its objects: the annotators' where they agree, and otherwise the model's."""
     labels = head.read(LABELS).select("item_id", "label", "detail")
+    named = pl.concat([head.read(TITLES), head.read(BATCHES).select(*TITLES.columns)])
+    ids = named.select("item_id", "source_id").drop_nulls().unique(maintain_order=True)
     titles = (
         head.read(ITEMS)
+        .drop("source_id")
+        .join(ids, on="item_id", how="left", maintain_order="left_right")
         .join(labels, on="item_id", how="left", maintain_order="left")
         .join(scores_of(head, promoted_id(head)), on="item_id", how="left", maintain_order="left")
         .filter(pl.col("label").ne_missing("skip"))

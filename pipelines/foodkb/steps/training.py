@@ -51,11 +51,17 @@ def train(
             return _idle(read_training(version.files(CANDIDATE)))
     with run(_job(head)) as result, workspace.locked():
         candidate = read_training(Folder(result).files("candidate"))
-        if candidate.model_id and candidate.model_id not in judged_ids(workspace.head()):
+        if candidate.model_id and _needs_verdict(workspace.head(), candidate.model_id):
             return _promote(workspace, head, result, candidate)
         with workspace.change("Record a training run that gave no new model") as change:
             _record_candidate(change, result / "candidate", candidate)
         return _idle(candidate)
+
+
+def _needs_verdict(tree: Tree, model_id: str) -> bool:
+    """An older model comes again when labels or settings are changed back."""
+    latest = (promoted_id(tree), tree.read(PROMOTIONS)["model_id"].last())
+    return model_id not in judged_ids(tree) or model_id not in latest
 
 
 def _idle(candidate: Training) -> dict[str, Any]:

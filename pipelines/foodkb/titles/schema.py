@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import polars as pl
 
@@ -19,8 +20,8 @@ TITLES = Table("titles", "data/titles", TITLE_COLUMNS)
 
 
 def title_items(titles: Sequence[str], source_ids: Sequence[str | None]) -> pl.DataFrame:
-    """Titles that differ only in case or spacing are one paper's, so they share a split."""
-    papers = [content_id(" ".join(title.casefold().split())) for title in titles]
+    """Titles that differ only in case, spacing or encoding are one paper's, in one split."""
+    papers = [content_id(" ".join(normalize("NFKC", t).casefold().split())) for t in titles]
     columns = dict.fromkeys(ITEM_KEYS, papers) | {"item_id": list(map(content_id, titles))}
     return pl.DataFrame({**columns, "title": titles, "source_id": source_ids}, TITLE_COLUMNS)
 

@@ -28,7 +28,7 @@ TASK = Task(
     starter=dict,
     source=TITLES,
     lists=(),
-    build_items=lambda titles: (titles, Counter()),
+    build_items=lambda rows: (rows.unique("item_id", keep="first", maintain_order=True), Counter()),
     read_labels=read_labels,
     needed_labels=("positive",),
     has_facts=False,

@@ -18,7 +18,9 @@ def _answer(annotation: Any) -> dict[str, Any]:
     match annotation:
         case {"completed_by": author, "result": list() | None as result}:
             author, editor = _user(author), _user(annotation.get("updated_by"))
+            spans = [span for region in result or () for span in _spans(region)]
             return {
+                **({"spans": spans} if spans else {}),
                 "annotator": author,
                 "label": ", ".join(
                     choice for region in result or () for choice in _choices(region)
@@ -37,4 +39,11 @@ def _choices(region: Any) -> list[str]:
     match region:
         case {"value": {"choices": list(choices)}}:
             return list(map(str, choices))
+    return []
+
+
+def _spans(region: Any) -> list[list[int]]:
+    match region:
+        case {"value": {"start": int(start), "end": int(end)}}:
+            return [[start, end]]
     return []
