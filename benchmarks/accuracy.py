@@ -1,7 +1,7 @@
 """The relation model's accuracy: python -m benchmarks.accuracy paper|rounds|atlas... [--preset P]
 
 paper   every label of the paper's pool, three seeds, and the first model again in fp32
-rounds  the first three rounds of 100 by uncertainty, three seeds
+rounds  the first two rounds of 100 by uncertainty, three seeds
 atlas   the follow-up study's pool, one seed
 """
 
@@ -60,7 +60,7 @@ def rounds(name: str) -> None:
         runs = pl.DataFrame(
             {"strategy": "uncertainty", "seed": seed, **row}
             for seed in SEEDS
-            for row in figures(simulation.rounds(preset(TASK, name, seed=seed), 3), TASK.metrics, 2)
+            for row in figures(simulation.rounds(preset(TASK, name, seed=seed), 2), TASK.metrics, 2)
         )
     print(by_round(runs, "f1"), by_round(runs, "val_f1"))
 

@@ -8,7 +8,6 @@ relations:
       revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
       first_pass: null
     training:
-      epochs: 3
       learning_rate: 2.0e-03
   paper:
     batch:
