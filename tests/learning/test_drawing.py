@@ -108,3 +108,13 @@ def test_every_strategy_orders_the_whole_pool_repeatably(name, count):
     first, second = (STRATEGIES[name](scores, np.random.default_rng(1)) for _ in range(2))
     assert sorted(first) == list(range(count))
     assert list(first) == list(second)
+
+
+def test_the_first_batch_spreads_over_an_overconfident_pretrained_models_ranks():
+    pool = pl.DataFrame({key: [f"{n:03}" for n in range(100)] for key in ITEM_KEYS})
+    pool = pool.with_columns(score=0.9 + pl.int_range(100) / 1000)
+    sizes = {"batch": {"size": 10, "grouped": False}, "splits": {"val_size": 0, "test_size": 0}}
+    sent = pool.clear().with_columns(split=pl.lit(""), label=pl.lit(""))
+    batch = draw_batch(pool, sent, parse_params(preset_text("default", sizes)), 1, cold=True)
+    assert sorted(name[1] for name in batch["item_id"]) == list("0123456789")
+    assert set(batch["reason"]) == {"stratified"}

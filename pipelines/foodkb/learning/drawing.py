@@ -12,11 +12,14 @@ from foodkb.params import BatchParams, Params
 from foodkb.tables import ITEM_KEYS
 
 
-def draw_batch(pool: pl.DataFrame, sent: pl.DataFrame, params: Params, number: int) -> pl.DataFrame:
+def draw_batch(
+    pool: pl.DataFrame, sent: pl.DataFrame, params: Params, number: int, *, cold: bool = False
+) -> pl.DataFrame:
     """The batch of round `number`, with each item's `split` and the `reason` it was chosen.
 
     `pool` has the item keys and a `score`, null where there is none. `sent` has the keys, `split`
     and `label` of every item of an earlier batch. The order of the pool's rows does not matter.
+    `cold` says that the scores are the pretrained model's.
     """
     rng = np.random.default_rng([params.seed, number])
     free = _with_splits(pool, sent, params).join(
@@ -57,7 +60,7 @@ def draw_batch(pool: pl.DataFrame, sent: pl.DataFrame, params: Params, number: i
 
     hold_out(math.floor(params.batch.size * params.splits.batch_share))
     trainable = apart_from(free.filter(~HELD_OUT), so_far(HELD_OUT))
-    add(_ranked(trainable, params.batch, rng), params.batch.size)
+    add(_ranked(trainable, params.batch, rng, cold), params.batch.size)
     if batch.height < params.batch.size:
         hold_out(params.batch.size)
     # Pairs of one sentence come together, and the order says nothing of scores or splits.
@@ -96,13 +99,20 @@ def _look_up(column: str, keys: pl.Series, values: pl.Series) -> pl.Expr:
     return pl.col(column).replace_strict(keys, values, default=None, return_dtype=pl.String)
 
 
-def _ranked(items: pl.DataFrame, batch: BatchParams, rng: np.random.Generator) -> pl.DataFrame:
+def _ranked(
+    items: pl.DataFrame, batch: BatchParams, rng: np.random.Generator, cold: bool
+) -> pl.DataFrame:
     """Scored items in the strategy's order, then the others in the random order they came in."""
     strategy = batch.strategy
     # Under `random`, having a score must not help an item.
     is_ranked = pl.col("score").is_not_null() & pl.lit(strategy != "random")
     scored = items.filter(is_ranked, (2 * pl.col("score") - 1).abs() <= batch.band)
-    scored = scored[find_strategy(strategy)(scored["score"].to_numpy(), rng)]
+    scores = scored["score"]
+    if cold:
+        # It ranks well but is far too sure, and a first batch of its toss-ups spoils that ranking.
+        scores = (scores.rank() - 0.5) / len(scores)
+        strategy = "stratified" if strategy == "uncertainty" else strategy
+    scored = scored[find_strategy(strategy)(scores.to_numpy(), rng)]
     if batch.grouped:
         scored = by_worth(scored, batch.per_sentence)
     return pl.concat(

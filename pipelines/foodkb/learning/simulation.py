@@ -45,10 +45,10 @@ class Simulation:
         scores, promoted = self._cold_start(params), None
         for number in range(1, most + 1):
             offered = self.pool.select(*ITEM_KEYS).join(scores, on="item_id", how="left")
-            drawn = draw_batch(offered, sent, params, number).select("item_id", "split")
+            drawn = draw_batch(offered, sent, params, number, cold=promoted is None)
             if drawn.is_empty():
                 return
-            batch = self.pool.join(drawn, on="item_id")
+            batch = self.pool.join(drawn.select("item_id", "split"), on="item_id")
             sent = pl.concat([sent, batch]).sort("item_id")
             candidate = self._trained(sent.drop("split"), params)
             val = self.val.join(candidate, on="item_id")

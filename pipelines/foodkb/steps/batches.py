@@ -19,7 +19,7 @@ from foodkb.steps import stages
 from foodkb.steps.rejections import rejected_items
 from foodkb.steps.review import review_conflicts
 from foodkb.steps.rounds import current_round, finish_round, record_event
-from foodkb.steps.scores import scores_of, selecting_id
+from foodkb.steps.scores import promoted_id, scores_of, selecting_id
 from foodkb.tables import ANSWERS, BATCHES, ITEM_KEYS, ITEMS, LABELS
 from foodkb.wording import counted
 from foodkb.workspace.repository import Workspace
@@ -134,7 +134,8 @@ def _draw(head: Commit, params: Params, number: int) -> pl.DataFrame:
     pool = pool.join(rejected_items(head), on="item_id", how="anti")
     if only := os.environ.get("FOODKB_ONLY_ITEMS"):
         pool = pool.filter(pl.col("item_id").is_in(Path(only).read_text().split()))
-    drawn = draw_batch(pool, head.read(LABELS).join(keys, on="item_id"), params, number)
+    sent = head.read(LABELS).join(keys, on="item_id")
+    drawn = draw_batch(pool, sent, params, number, cold=not promoted_id(head))
     whole = head.scan(ITEMS).filter(pl.col("item_id").is_in(drawn["item_id"].implode())).collect()
     return (
         drawn.select("item_id", "split", "reason", "score")
