@@ -103,10 +103,9 @@ def test_pretrained_scores_of_a_sample_choose_the_first_batch(foodkb, workspace,
     foodkb("batch", "open", "--size", 5)
     assert not foodkb("train", "--when-due")["trained"]
     batch, scores = workspace.head().read(BATCHES), workspace.head().read(SCORES)
-    nearest = scores.sort((pl.col("score") - 0.5).abs()).head(5)
-    assert set(batch["item_id"]) == set(nearest["item_id"])
+    assert batch.join(scores, on=["item_id", "score"]).height == 5
     assert batch.select("reason", "model_id").unique().rows() == [
-        ("uncertainty", scores["model_id"][0])
+        ("stratified", scores["model_id"][0])
     ]
     assert foodkb("publish")["predicted"] == 0
 
