@@ -30,7 +30,7 @@ def test_help_and_readers_import_nothing_heavy(workspace):
 def test_init_prints_one_json_value_and_commands_find_the_workspace_from_within(tmp_path):
     made = run("init", "kb", "--preset", "fast", "--json", cwd=tmp_path)
     assert json.loads(made.stdout)["workspace"] == str(tmp_path / "kb")
-    assert "deberta-v3-small" in (tmp_path / "kb/params.yaml").read_text()
+    assert "method: one-pass" in (tmp_path / "kb/params.yaml").read_text()
     assert "The pool is empty" in run("status", cwd=tmp_path / "kb/data").stdout
 
 

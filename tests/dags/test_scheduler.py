@@ -87,7 +87,8 @@ def test_the_loop_survives_a_restart_and_a_clear_and_then_rests(workspace, recor
         local.down(root)
     assert of_workspace(root) == []
 
-    assert local.up(root) == started
+    again = local.up(root)  # on other ports, if a test beside this one has taken them
+    assert all(again[s]["password"] == started[s]["password"] for s in ("airflow", "label_studio"))
     api = AirflowApi(home)
     assert tasks(api, "wait_for_answers", "deferred")[0]["id"] == wait["id"]
     until(lambda: len(tasks(api, "fetch_hits", "success")) == 2)

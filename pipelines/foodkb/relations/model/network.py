@@ -85,7 +85,7 @@ class Network:
                 kept += [key.half(), value.half()]
                 if layer < self.layers - 1:
                     states = self._layer(layer, states, key, value, batch, views, None)
-        return torch.stack(kept).unflatten(0, (self.layers, 2))
+        return torch.unflatten(torch.stack(kept), 0, (self.layers, 2))
 
     @torch.no_grad()
     def lower_half(self, batch: Batch) -> Tensor:
