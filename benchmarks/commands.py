@@ -86,7 +86,11 @@ def main(*originals: str) -> None:
         finally:
             processes.stop_all(out / "studio")
     least = python("import polars").seconds
-    print(f"Baseline {least:.2f} s.\n\n| Seconds | Small | Large | Large / baseline |")
+    print(
+        f"Baseline {least:.2f} s.\n\n| Seconds | Small | Large | Large / baseline |\n"
+        + "|---" * 4
+        + "|"
+    )
     for name, seconds in large.items():
         print(f"| {name} | {small[name]:.2f} | {seconds:.2f} | {seconds / least:.1f} |")
 

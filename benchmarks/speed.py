@@ -57,9 +57,11 @@ def baseline(pairs: pl.DataFrame, train: pl.DataFrame) -> tuple[float, float]:
     return sample.height / scoring, seconds(learn) / STEPS * 3 * math.ceil(train.height / 16)
 
 
-def ours(name: str, pairs: pl.DataFrame, train: pl.DataFrame) -> tuple[float, float, float, float]:
+def ours(
+    name: str, pairs: pl.DataFrame, train: pl.DataFrame, val: pl.DataFrame
+) -> tuple[float, ...]:
     began = time.perf_counter()
-    with trained(TASK, train, train.clear(), preset(TASK, name)) as folder:
+    with trained(TASK, train, val, preset(TASK, name)) as folder:
         training = time.perf_counter() - began
         scorer = TASK.models().load(folder)
         stored = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
@@ -73,16 +75,17 @@ def apart(work: Callable[..., tuple[float, ...]], *arguments: object) -> tuple[f
         return process.submit(work, *arguments).result()
 
 
-def main(presets: list[str]) -> None:
+def main(presets: list[str], validated: bool) -> None:
     hits = hit_table(read_hits(data_file("litsense/rebuilt_round1.json")), "import")
     foods = lexicon.read_all_foods([data_file("lexicon/Food.csv")]).drop_nulls("food_id")
     pairs, _ = build_pairs(hits, foods, lexicon.read_parts([data_file("lexicon/food_parts.txt")]))
     train = labels(TASK, "relations/paper/train_pool.tsv")
+    val = labels(TASK, "relations/paper/val.tsv") if validated else train.clear()
     print(f"{pairs.height} pairs, {torch.get_num_threads()} threads, {find_hardware()}")
     plain_rate, plain_training = apart(baseline, pairs, train)
     print(f"baseline: {plain_rate:.1f} pairs/s; training {plain_training:.0f} s", flush=True)
     for name in presets:
-        rate, training, memory, stored = apart(ours, name, pairs, train)
+        rate, training, memory, stored = apart(ours, name, pairs, train, val)
         print(
             f"{name}: {rate:.1f} pairs/s ({rate / plain_rate:.1f}x); training {training:.0f} s "
             f"({plain_training / training:.1f}x); {memory:.1f} GB at most; {stored:.0f} MB stored",
@@ -93,4 +96,6 @@ def main(presets: list[str]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("presets", nargs="*", default=["default", "fast"])
-    main(parser.parse_args().presets)
+    parser.add_argument("--validation", action="store_true", help="and so with a first pass")
+    arguments = parser.parse_args()
+    main(arguments.presets, arguments.validation)
