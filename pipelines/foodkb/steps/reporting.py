@@ -35,8 +35,6 @@ def overview(workspace: Workspace, live: Mapping[str, Any] | None = None) -> str
     """`live` is what only Airflow knows: its `running` and `failed` tasks and its `controls`."""
     head, links = workspace.head(), read_links(workspace.root)
     answers, labels = head.read(ANSWERS), head.read(LABELS)
-    imported = sorted({name for name in answers["annotator"] if name.startswith("import:")})
-    unnamed = {name: f"imported {number}" for number, name in enumerate(imported, start=1)}
     return render(
         "overview.html",
         **_frame(workspace, head, live),
@@ -44,7 +42,7 @@ def overview(workspace: Workspace, live: Mapping[str, Any] | None = None) -> str
         since=head.read(EVENTS)["at"].last(),
         deadline=current_round(head).deadline,
         links=links,
-        people=links.people if live else unnamed,
+        people=links.people if live else _unnamed(answers),
         batch=_open_batch(head, answers, labels),
         metric=head.task.metrics.main,
         learning=head.json("plots/learning.json"),
@@ -65,6 +63,11 @@ def search(workspace: Workspace, live: Mapping[str, Any], food: str, chemical: s
     return render(
         "search.html", **_frame(workspace, head, live), **facts, food=food, chemical=chemical
     )
+
+
+def _unnamed(answers: pl.DataFrame) -> dict[str, str]:
+    imported = sorted({name for name in answers["annotator"] if name.startswith("import:")})
+    return {name: f"imported {number}" for number, name in enumerate(imported, start=1)}
 
 
 def _frame(workspace: Workspace, head: Commit, live: Mapping[str, Any] | None) -> dict[str, Any]:

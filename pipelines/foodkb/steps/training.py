@@ -100,12 +100,14 @@ def _promote(
     model_id, incumbent_id = str(candidate.model_id), promoted_id(head)
     folder, own = result / "candidate", scores_in(result, "val")
     new_scores = {model_id: own}
-    val = head.read(VAL).join(own, on="item_id", maintain_order="left")
-    old = held_out_scores(head, VAL) if incumbent_id else None
-    if incumbent_id and old is not None and has_scores(result, "new_to_promoted"):
-        new_scores[incumbent_id] = new = scores_in(result, "new_to_promoted")
-        old = pl.concat([old, head.read(VAL).join(new, on="item_id")])
-    verdict = judge(head.task.metrics, val, old, head.params.seed)
+    val, old = head.read(VAL), None
+    if incumbent_id:
+        old = held_out_scores(head, VAL)
+        if has_scores(result, "new_to_promoted"):
+            new_scores[incumbent_id] = new = scores_in(result, "new_to_promoted")
+            old = pl.concat([old, val.join(new, on="item_id")])
+    ours = val.join(own, on="item_id", maintain_order="left")
+    verdict = judge(head.task.metrics, ours, old, head.params.seed)
     if held := is_held(workspace.head()):
         verdict = replace(verdict, promoted=False, reason="a rollback holds the live model")
     if verdict.promoted:

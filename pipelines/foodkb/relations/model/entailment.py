@@ -5,7 +5,7 @@
 sees a relation; each relation goes through the adapters, and attends to it in every layer.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from foodkb.learning.base_models import Base, find_base
 from foodkb.learning.hardware import Hardware, find_hardware
 from foodkb.params import ModelParams, Setting
 from foodkb.relations.model.adapters import Adapters
+from foodkb.relations.model.calibration import Logits
 from foodkb.relations.model.encoding import Group, marked, one_pass, read_vocabulary
 from foodkb.relations.model.mentions import Ints
 from foodkb.relations.model.network import Network
@@ -78,7 +79,7 @@ def fit(
     return model.model_copy(update=pinned), history
 
 
-def read(folder: Path | None, model: ModelParams) -> Callable[[pl.DataFrame], NDArray[np.float32]]:
+def read(folder: Path | None, model: ModelParams) -> Logits:
     """The model in the folder, or with no folder the base model."""
     opened = _open(model)
     adapters = Adapters.load(folder, opened.hardware.device) if folder else None
